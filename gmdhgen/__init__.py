@@ -1,0 +1,1 @@
+"""From a table to C that meets an error and time budget."""

@@ -1,0 +1,1 @@
+"""From a Program to text: C files and equations."""

@@ -1,0 +1,49 @@
+"""Reading and writing users' files without losing any."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gmdhgen.errors import GmdhgenError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise GmdhgenError(f"{path}: cannot read: {error.strerror}") from error
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
+    """Refuse outputs that could only be written by destroying something else."""
+    sources = [path for path in inputs if path.exists()]
+    for path in outputs:
+        if path.exists() and not path.is_file():
+            raise GmdhgenError(f"{path}: cannot write: it is not a regular file")
+        if path.exists() and any(path.samefile(source) for source in sources):
+            raise GmdhgenError(f"{path}: cannot write: it is an input of this command")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir():
+            raise GmdhgenError(f"{path}: cannot write: {folder} is not a folder")
+
+
+def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:
+    """Write every file in full before any replaces its predecessor."""
+    check_outputs(texts, inputs)
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, text in texts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+            with draft.open("wb") as file:
+                drafts[path] = draft
+                file.write(text.encode())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise GmdhgenError(f"{path}: cannot write: {error.strerror}") from error
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Polynomial networks: their searches and their lowering to a Program."""

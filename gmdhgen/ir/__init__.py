@@ -1,0 +1,1 @@
+"""The Program, and what reads it: the simulator and the cost model."""

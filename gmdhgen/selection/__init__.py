@@ -1,0 +1,1 @@
+"""Judging candidate models: errors, criteria, validation and choice."""

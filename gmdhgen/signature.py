@@ -1,0 +1,40 @@
+"""The caller's contract: what goes into a model, in which order, and what comes out."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+Range = tuple[float, float]
+
+
+class Column(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    observed: Range
+    declared: Range | None = None
+    kind: Literal["real"] = "real"
+
+    def __post_init__(self) -> None:
+        for low, high in (self.observed, self.range):
+            if not -FLOAT32_MAX <= low <= high <= FLOAT32_MAX:
+                raise ValueError(f"{low:g} to {high:g} is no range of floats")
+
+    @property
+    def range(self) -> Range:
+        """Where the model is meant to work."""
+        return self.declared or self.observed
+
+
+class Signature(Struct, frozen=True, forbid_unknown_fields=True):
+    inputs: Annotated[tuple[Column, ...], Meta(min_length=1)]
+    outputs: tuple[Column]
+
+    @property
+    def output(self) -> Column:
+        return self.outputs[0]
+
+    @property
+    def input_names(self) -> list[str]:
+        return [column.name for column in self.inputs]

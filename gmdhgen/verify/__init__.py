@@ -1,0 +1,1 @@
+"""Compiling and running generated C, on the host and on simulated chips."""
