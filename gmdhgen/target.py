@@ -1,11 +1,11 @@
 """A chip: its clock, memory, float rules and prices."""
 
-from importlib.resources import files
-
 import msgspec
 from msgspec import Struct
 
-from gmdhgen.errors import GmdhgenError, suggestion
+from gmdhgen.target_file import read_target_file, shipped_names
+
+__all__ = ["Target", "load_target", "shipped_names"]
 
 
 class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -29,7 +29,6 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 def load_target(name: str) -> Target:
-    source = files("gmdhgen.targets") / f"{name}.toml"
-    if not source.is_file():
-        raise GmdhgenError(f"unknown target {name!r}; {suggestion(name, ['atmega328p'])}")
-    return msgspec.toml.decode(source.read_bytes(), type=Target)
+    fields = msgspec.structs.asdict(read_target_file(name))
+    del fields["toolchain"]
+    return Target(**fields)

@@ -1,0 +1,66 @@
+"""Compiles a model's C for a chip and runs it in that chip's simulator."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Protocol, cast
+
+import numpy as np
+
+from gmdhgen.arrays import Floats, Singles
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.target_file import Toolchain, read_target_file
+from gmdhgen.verify.run import ChipRun, Job
+from gmdhgen.verify.toolchain import MissingToolchain, require
+
+__all__ = ["ChipRun", "check_toolchain", "row_limit", "run_on_chip", "run_with"]
+
+
+class _Simulator(Protocol):
+    """A module of this package, named by a target file's `simulator`."""
+
+    def check(self, toolchain: Toolchain) -> None: ...
+
+    def run(self, toolchain: Toolchain, job: Job) -> ChipRun: ...
+
+
+def run_on_chip(
+    target: str, sources: Mapping[str, str], name: str, rows: Floats | Singles
+) -> ChipRun:
+    """Calls NAME_predict on each row. `target` is a shipped name or the user's own TOML file."""
+    return run_with(_toolchain(target), sources, name, rows)
+
+
+def run_with(
+    toolchain: Toolchain, sources: Mapping[str, str], name: str, rows: Floats | Singles
+) -> ChipRun:
+    return _simulator(toolchain).run(toolchain, Job(sources, name, rows.astype(np.float32)))
+
+
+def check_toolchain(target: str) -> None:
+    """Raises MissingToolchain unless all that `run_on_chip` needs is installed."""
+    _simulator(_toolchain(target))
+
+
+def row_limit(target: str) -> int:
+    """How many rows a check on this chip runs by default."""
+    return _toolchain(target).rows
+
+
+def _toolchain(target: str) -> Toolchain:
+    toolchain = read_target_file(target).toolchain
+    if toolchain is None:
+        raise GmdhgenError(f"{target}: no [toolchain] table says how to compile and simulate")
+    return toolchain
+
+
+def _simulator(toolchain: Toolchain) -> _Simulator:
+    require(toolchain.compiler, toolchain.packages)
+    try:
+        simulator = cast(_Simulator, import_module(f"gmdhgen.verify.{toolchain.simulator}"))
+    except ModuleNotFoundError as error:
+        raise MissingToolchain(
+            f"the Python module {error.name} was not found; "
+            "install it with: pip install 'gmdhgen[chips]'"
+        ) from error
+    simulator.check(toolchain)
+    return simulator

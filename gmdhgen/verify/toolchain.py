@@ -1,0 +1,83 @@
+"""Runs compilers and simulators, and turns their failures into one line."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from gmdhgen.errors import GmdhgenError
+
+COMPILE_SECONDS = 300.0
+
+
+class MissingToolchain(GmdhgenError):
+    """A program or library is not installed. The message says how to install it."""
+
+
+class ToolFailure(GmdhgenError):
+    """A compiler or simulator failed or hung."""
+
+
+def install_hint(packages: Sequence[str]) -> str:
+    if not packages:
+        return "install it and put it on PATH"
+    return f"install it with: sudo apt-get install {' '.join(packages)}"
+
+
+def require(program: str, packages: Sequence[str]) -> None:
+    if shutil.which(program) is None:
+        raise MissingToolchain(f"{program} was not found; {install_hint(packages)}")
+
+
+def host_compiler() -> list[str]:
+    """The command that compiles C for this computer."""
+    if chosen := shlex.split(os.environ.get("CC", "")):
+        if shutil.which(chosen[0]) is None:
+            raise MissingToolchain(f"{chosen[0]}, named by CC, was not found; {install_hint([])}")
+        return chosen
+    for program in ("cc", "gcc", "clang"):
+        if shutil.which(program):
+            return [program]
+    raise MissingToolchain(f"no C compiler (cc, gcc or clang) was found; {install_hint(['gcc'])}")
+
+
+@contextmanager
+def workshop(sources: Mapping[str, str]) -> Iterator[Path]:
+    """A temporary folder that holds `sources`."""
+    with tempfile.TemporaryDirectory(prefix="gmdhgen-") as folder:
+        for file_name, text in sources.items():
+            Path(folder, file_name).write_text(text, encoding="utf-8")
+        yield Path(folder)
+
+
+def c_names(sources: Mapping[str, str]) -> list[str]:
+    return [file_name for file_name in sources if file_name.endswith(".c")]
+
+
+def run_tool(
+    command: Sequence[str], folder: Path, feed: bytes = b"", seconds: float = COMPILE_SECONDS
+) -> bytes:
+    """What the command prints, given `feed` as its input."""
+    program = Path(command[0]).name
+    try:
+        done = subprocess.run(command, cwd=folder, input=feed, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise ToolFailure(f"{program} did not finish within {seconds:.0f} s") from None
+    except OSError as error:
+        raise ToolFailure(f"{program} cannot be run: {error.strerror}") from error
+    if done.returncode:
+        cause = _complaint(done.stderr or done.stdout) or f"exit status {done.returncode}"
+        raise ToolFailure(f"{program} failed: {cause}")
+    return done.stdout
+
+
+def _complaint(output: bytes) -> str:
+    """The line of a tool's output that most likely names the cause."""
+    lines = [line.strip() for line in output.decode(errors="replace").splitlines() if line.strip()]
+    marks = ("error", "undefined", "overflow", "will not fit", "not within", "cannot find")
+    causes = [line for line in lines if any(mark in line.lower() for mark in marks)]
+    return next(iter(causes or lines), "")

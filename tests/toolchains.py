@@ -1,0 +1,25 @@
+"""A missing toolchain skips a test, except in CI, where it fails it."""
+
+import os
+import shutil
+
+import pytest
+
+from gmdhgen.verify.chip import check_toolchain
+from gmdhgen.verify.toolchain import MissingToolchain
+
+
+def require_chip(name):
+    try:
+        check_toolchain(name)
+    except MissingToolchain as missing:
+        _give_up(str(missing))
+
+
+def require_program(program, package):
+    if shutil.which(program) is None:
+        _give_up(f"{program} was not found; install the package {package}")
+
+
+def _give_up(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
