@@ -1,0 +1,36 @@
+"""The methods that are compared."""
+
+from dataclasses import dataclass
+
+from benchmarks.peers.variant import CHIP_FLASH, SMALL_FLASH
+
+
+@dataclass(frozen=True)
+class Peer:
+    search: str  # a module of benchmarks.peers; peers that name the same one share its run
+    most_flash: int = CHIP_FLASH
+
+
+OURS = ("grow", "layered")
+PEERS = {
+    "polynomial": Peer("polynomial"),
+    "lookup": Peer("lookup", SMALL_FLASH),
+    "network_emlearn": Peer("network"),
+    "network_unrolled": Peer("network"),
+    "boosting": Peer("boosting"),
+    "boosting_4kb": Peer("boosting", SMALL_FLASH),
+    "operon": Peer("operon"),
+}
+METHODS = (*OURS, *PEERS)
+
+TITLES = {
+    "grow": "Grow",
+    "layered": "Layered",
+    "polynomial": "Sparse polynomial",
+    "lookup": "Lookup table",
+    "network_emlearn": "Network, emlearn",
+    "network_unrolled": "Network, unrolled",
+    "boosting": "Boosting",
+    "boosting_4kb": "Boosting, 4 KB",
+    "operon": "Operon",
+}
