@@ -13,7 +13,7 @@ Units = Mapping[str, str]
 PLAIN: Units = {"": "1"}
 FRACTION: Units = {"": "1", "%": "0.01", "ppm": "1e-6"}
 TIME: Units = {"s": "1", "ms": "1e-3", "us": "1e-6", "µs": "1e-6", "ns": "1e-9"}
-FREQUENCY: Units = {"Hz": "1", "kHz": "1e3", "MHz": "1e6"}
+FREQUENCY: Units = {"": "1", "Hz": "1", "kHz": "1e3", "MHz": "1e6"}
 SIZE: Units = {"": "1", "B": "1", "K": "1024", "KB": "1024", "KiB": "1024"}
 
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(\D*?)\s*")
@@ -34,6 +34,13 @@ def parse_quantity(given: Quantity, units: Units, where: str, example: str) -> f
     if not 0 < value < math.inf:
         raise GmdhgenError(f"{where}: {given!r} must be a finite number above zero")
     return value
+
+
+def parse_clock(given: Quantity) -> int:
+    hertz = round(parse_quantity(given, FREQUENCY, "--clock", "8MHz"))
+    if hertz < 1000:
+        raise GmdhgenError(f"--clock: {given!r} is under 1 kHz; give a unit, as in 8MHz")
+    return hertz
 
 
 def format_time(seconds: float) -> str:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
+from gmdhgen.arrays import Floats
+
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 Range = tuple[float, float]
@@ -38,3 +40,8 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def input_names(self) -> list[str]:
         return [column.name for column in self.inputs]
+
+    @property
+    def input_box(self) -> Floats:
+        """The low ends of the inputs' ranges, then the high ends."""
+        return np.array([column.range for column in self.inputs]).T

@@ -58,7 +58,7 @@ def c_files(
 
 
 def _comment_lines(paragraph: str) -> list[str]:
-    lines = textwrap.wrap(paragraph, _COMMENT_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    lines = textwrap.wrap(paragraph, _COMMENT_WIDTH, break_on_hyphens=False)
     return [comment_text(line) for line in lines]
 
 

@@ -1,0 +1,121 @@
+"""The limits that a model must keep, in the output's units, cycles and bytes."""
+
+import warnings
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from gmdhgen.arrays import Floats
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.options import FitOptions, flag
+from gmdhgen.quantities import FRACTION, PLAIN, SIZE, TIME, Units, parse_quantity
+from gmdhgen.signature import Column
+
+Positive = Annotated[float, Meta(gt=0)]
+
+# Below this share of the largest output, a reading counts as near zero.
+_NEAR_ZERO = 1e-4
+
+
+class Budget(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    max_rrse: Positive | None = None
+    max_rmse: Positive | None = None
+    max_abs_error: Positive | None = None
+    max_rel_error: Positive | None = None
+    rel_floor: Positive | None = None
+    max_seconds: Positive | None = None  # if the limit was given as a time
+    max_cycles: Positive | None = None
+    max_flash: Positive | None = None
+    max_ram: Positive | None = None
+    weight: Annotated[float, Meta(ge=0, le=1)] = 0.5
+
+    @property
+    def limits_mean_error(self) -> bool:
+        return self.max_rrse is not None or self.max_rmse is not None
+
+    @property
+    def limits_largest_error(self) -> bool:
+        return self.max_abs_error is not None or self.max_rel_error is not None
+
+    @property
+    def limits_error(self) -> bool:
+        return self.limits_mean_error or self.limits_largest_error
+
+    @property
+    def limits_cost(self) -> bool:
+        return (self.max_cycles, self.max_flash, self.max_ram) != (None, None, None)
+
+    @property
+    def has_compound_error(self) -> bool:
+        return self.limits_error and self.max_cycles is not None
+
+    def at_clock(self, clock_hz: float) -> "Budget":
+        if self.max_seconds is None:
+            return self
+        return replace(self, max_cycles=float(f"{self.max_seconds * clock_hz:.12g}"))
+
+    def readings(self, outputs: Floats) -> Floats:
+        """What each row's relative error is a share of."""
+        readings: Floats = np.maximum(np.abs(outputs), self.rel_floor or 0.0)
+        return readings
+
+    def tolerances(self, outputs: Floats) -> Floats:
+        """The largest miss that each row is allowed; only for `limits_largest_error`."""
+        allowed = np.full(len(outputs), self.max_abs_error or np.inf)
+        if self.max_rel_error is not None:
+            allowed = np.minimum(allowed, self.max_rel_error * self.readings(outputs))
+        return allowed
+
+    def check_readings(self, outputs: Floats, where: str) -> None:
+        """A share of a reading means nothing where the reading is about zero."""
+        if self.max_rel_error is None or self.rel_floor is not None:
+            return
+        sizes = np.abs(outputs)
+        if outputs.min() < 0 < outputs.max() or sizes.min() <= _NEAR_ZERO * sizes.max():
+            raise GmdhgenError(
+                f"{where} runs from {outputs.min():g} to {outputs.max():g}, and near zero no model "
+                "can keep --max-rel-error; add --rel-floor V to take the share of V below V"
+            )
+
+
+def parse_budget(options: FitOptions, clock_hz: float, output: Column) -> Budget:
+    def read(name: str, units: Units, example: str) -> float | None:
+        given = getattr(options, name)
+        return None if given is None else parse_quantity(given, units, flag(name), example)
+
+    def in_output_units(name: str) -> float | None:
+        if str(getattr(options, name)).rstrip().endswith("%"):
+            raise GmdhgenError(
+                f"{flag(name)}: {getattr(options, name)} of what? Write %FS for a share of the "
+                "output's range, or use --max-rel-error for a share of the reading"
+            )
+        span = repr((output.range[1] - output.range[0]) / 100)
+        return read(name, {**PLAIN, "%FS": span, "% FS": span}, "0.3 or 0.05%FS")
+
+    def share(name: str) -> float | None:
+        value = read(name, FRACTION, "1% or 0.01")
+        if value is not None and value >= 1 and "%" not in str(getattr(options, name)):
+            message = f"{flag(name)} {value:g} means {value:.0%}; did you mean {value:g}%?"
+            warnings.warn(message, GmdhgenWarning, stacklevel=2)
+        return value
+
+    # Text needs a unit, since 0.5 could be ms or s. A Python number is in seconds.
+    seconds = read("max_time", TIME if isinstance(options.max_time, str) else PLAIN, "0.5ms")
+    budget = Budget(
+        max_rrse=share("max_rrse"),
+        max_rmse=in_output_units("max_rmse"),
+        max_abs_error=in_output_units("max_abs_error"),
+        max_rel_error=share("max_rel_error"),
+        rel_floor=in_output_units("rel_floor"),
+        max_seconds=seconds,
+        max_cycles=read("max_cycles", PLAIN, "8000"),
+        max_flash=read("max_flash", SIZE, "2KB or 2048"),
+        max_ram=read("max_ram", SIZE, "128"),
+        weight=0.5 if options.weight is None else float(options.weight),
+    ).at_clock(clock_hz)
+    if not budget.has_compound_error and (options.weight is not None or options.criterion == "ce"):
+        message = "the compound error needs an error limit and a time limit, so it is not used"
+        warnings.warn(message, GmdhgenWarning, stacklevel=2)
+    return budget

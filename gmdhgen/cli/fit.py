@@ -1,0 +1,44 @@
+"""`gmdhgen fit`: the model file only."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from gmdhgen.cli import flags
+from gmdhgen.cli.summary import print_result
+from gmdhgen.files import check_outputs, write_files
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.pipeline.export import model_output
+
+
+def add_parser(commands: flags.Commands) -> None:
+    parser = flags.add_command(commands, "fit", "fit a table and write the model file")
+    flags.add_fit_options(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    flags.add_json(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    model = fitted(args, [args.output])
+    write_files(model_output(model, args.output))
+    print_result(model, args.json, [f"Wrote {args.output}."])
+    return 0 if model.met else 1
+
+
+def fitted(args: argparse.Namespace, outputs: Sequence[Path]) -> ModelFile:
+    """Fits with a progress bar, once it is known that `outputs` can take the result."""
+    from tqdm import tqdm
+
+    from gmdhgen.pipeline.fit import fit
+
+    options = flags.fit_options(args)
+    check_outputs(outputs, [args.table, *options.files])
+    layout = "Searching {percentage:3.0f}%|{bar:40}| {elapsed}"
+    with tqdm(total=100, bar_format=layout, leave=False, disable=not sys.stderr.isatty()) as bar:
+
+        def advance(done: float) -> None:
+            bar.update(100 * min(done, 1.0) - bar.n)
+
+        return fit(args.table, options, advance)

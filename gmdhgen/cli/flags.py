@@ -1,0 +1,100 @@
+"""Flags that several commands share."""
+
+import argparse
+import csv
+from dataclasses import fields
+from pathlib import Path
+from typing import TypeAlias
+
+from gmdhgen.emit.names import checked_name, model_name
+from gmdhgen.options import CRITERIA, EFFORTS, METHODS, FitOptions
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(commands: Commands, name: str, purpose: str) -> argparse.ArgumentParser:
+    return commands.add_parser(
+        name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model file")
+
+
+def add_c_output(parser: argparse.ArgumentParser, named_after: str) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--name", help=f"of the files and the C functions (default: after the {named_after})")
+    add("--out-dir", type=Path, default=Path(), metavar="DIR", help="default: this folder")
+    add("--self-test", action="store_true", help="also write NAME_self_test.c and .h")
+
+
+def c_name(args: argparse.Namespace, source: Path) -> str:
+    return model_name(source.stem) if args.name is None else checked_name(args.name)
+
+
+def add_fit_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a CSV file with a header line")
+    add = parser.add_argument_group("chip").add_argument
+    add("--target", required=True, help="a name from `gmdhgen targets`, or your own TOML file")
+    add("--clock", metavar="8MHz", help="default: the target's")
+
+    add = parser.add_argument_group("budget").add_argument
+    add("--max-rrse", metavar="1%", help="RMS error, as a share of the output's standard deviation")
+    add("--max-rmse", metavar="V", help="RMS error, in the output's units")
+    add(
+        "--max-abs-error", metavar="V", help="largest error: 0.3, or 0.05%%FS of the output's range"
+    )
+    add("--max-rel-error", metavar="0.1%", help="largest error, as a share of the reading")
+    add("--rel-floor", metavar="V", help="take that share of V where the reading is smaller")
+    add("--max-time", metavar="0.5ms", help="time of one call")
+    add("--max-cycles", metavar="N", help="the same, in oscillator clocks")
+    add("--max-flash", metavar="2KB", help="with the library routines that the model needs")
+    add("--max-ram", metavar="BYTES", help="stack included")
+
+    add = parser.add_argument_group("data").add_argument
+    add("--predict", metavar="COLUMN", help="the output (default: the last column)")
+    add("--inputs", type=_names, action="extend", metavar="A,B", help="default: all the others")
+    add("--ignore", type=_names, action="extend", metavar="A,B", help="columns to leave out")
+    add(
+        "--range",
+        type=_range,
+        action="append",
+        dest="ranges",
+        metavar="COLUMN=LO:HI",
+        help="a column's working range, where it differs from the data's",
+    )
+    add("--validation", metavar="TABLE", help="choose the model, and state its errors, on this")
+    add("--folds", type=int, metavar="K", help="default: 5 up to 2000 rows, else a split")
+    add("--group", metavar="COLUMN", help="hold out rows with the same value here together")
+    add("--seed", type=int, metavar="N", help="default: 0")
+
+    add = parser.add_argument_group("search").add_argument
+    add("--method", choices=METHODS, help="default: grow")
+    add("--criterion", choices=CRITERIA, help="what ranks models (default: follows the limits)")
+    add("--weight", type=float, metavar="W", help="of error against time in ce (default: 0.5)")
+    add("--effort", choices=EFFORTS, help="default: normal")
+    add("--jobs", type=int, metavar="N", help="processes for folds and restarts")
+
+
+def fit_options(args: argparse.Namespace) -> FitOptions:
+    given = {field.name: getattr(args, field.name) for field in fields(FitOptions)}
+    given["ranges"] = dict(args.ranges or ())
+    return FitOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
+
+
+def _range(text: str) -> tuple[str, tuple[float, float]]:
+    name, _, ends = text.rpartition("=")
+    try:
+        low, high = map(float, ends.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like COLUMN=0:100") from None
+    return name.strip(), (low, high)

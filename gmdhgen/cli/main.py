@@ -1,0 +1,66 @@
+"""Dispatches a command, and turns what goes wrong into one line and an exit status."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from gmdhgen.cli import build, export, fit, predict, show, verify
+from gmdhgen.emit.names import printable
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.version import VERSION
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: object) -> None:
+        # An abbreviated flag would stop working once a later flag starts the same way.
+        super().__init__(allow_abbrev=False, **settings)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise GmdhgenError(f"{message} (see {self.prog} --help)")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
+        prog="gmdhgen",
+        description="From a table to C that meets an error and time budget.",
+        epilog="Exit status: 0 done; 1 the budget or a check is not met; 2 bad input or usage.",
+    )
+    root.add_argument("--version", action="version", version=f"gmdhgen {VERSION}")
+    commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (build, fit, export, verify, predict, show):
+        command.add_parser(commands)
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", GmdhgenWarning)
+        warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+        try:
+            args = parser().parse_args(argv)
+            status: int = args.run(args)
+            sys.stdout.flush()
+            return status
+        except GmdhgenError as error:
+            _tell("error", error)
+            return _BAD_INPUT
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+        except BrokenPipeError:
+            # Python flushes once more on exit, and would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _PIPE_CLOSED
+
+
+def _tell(kind: str, message: object) -> None:
+    print(f"gmdhgen: {kind}: {printable(str(message))}", file=sys.stderr)

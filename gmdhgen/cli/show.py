@@ -1,0 +1,59 @@
+"""`gmdhgen show`: a model's equations, errors, cost and front."""
+
+import argparse
+
+from gmdhgen.cli import flags
+from gmdhgen.cli.layout import columns, print_json
+from gmdhgen.cli.summary import summary
+from gmdhgen.emit.equations import equations
+from gmdhgen.emit.evidence import format_duration
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.modelfile import ModelFile, read_model
+from gmdhgen.pipeline.chips import clocked_target, repriced
+from gmdhgen.pipeline.figures import figures
+from gmdhgen.quantities import format_percent
+
+
+def add_parser(commands: flags.Commands) -> None:
+    parser = flags.add_command(commands, "show", "print a model's equations, errors and cost")
+    flags.add_model(parser)
+    parser.add_argument("--target", help="price the model on this chip instead of its own")
+    parser.add_argument("--clock", metavar="8MHz", help="that chip's clock")
+    flags.add_json(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    model = read_model(args.model)
+    fitted_for, is_approximate = model.target, False
+    if args.target is not None:
+        target = clocked_target(args.target, args.clock)
+        if is_approximate := target != fitted_for:
+            model = repriced(model, target)
+    elif args.clock is not None:
+        raise GmdhgenError("--clock needs --target")
+    lines = equations(model.point.program.predict, model.signature)
+    if args.json:
+        print_json(figures(model) | {"approximate": is_approximate, "equations": lines})
+        return 0
+    print(*summary(model), sep="\n")
+    if is_approximate:
+        print("These figures are approximate: without the table, the time rests on points spread")
+        print(f"over the input ranges, and the errors are those on {fitted_for.name}.")
+    print("\nEquations:", *(f"  {line}" for line in lines), sep="\n")
+    print("\nThe front that the search saw (* is this model):", *_front(model), sep="\n")
+    return 0
+
+
+def _front(model: ModelFile) -> list[str]:
+    rows = [
+        (
+            "*" if at == model.chosen else " ",
+            format_duration(point.cost.cycles, model.target),
+            format_percent(point.errors.rrse),
+            f"{point.errors.max_abs_error:.3g}",
+            f"{point.cost.flash_bytes} bytes",
+        )
+        for at, point in enumerate(model.front)
+    ]
+    return columns([(" ", "time", "RRSE", "largest error", "flash"), *rows])

@@ -1,0 +1,92 @@
+"""A model's figures in words, the same in the header and on the terminal."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gmdhgen.budget import Budget
+from gmdhgen.front import Errors
+from gmdhgen.ir.cost import Cost
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.quantities import counted, format_clock, format_percent, format_time
+from gmdhgen.target import Target
+
+
+class Figure(NamedTuple):
+    name: str
+    reached: str
+    limit: str | None
+    is_over: bool
+
+
+def format_duration(cycles: float, target: Target) -> str:
+    return f"{format_time(cycles / target.clock_hz)} ({int(cycles)} cycles)"
+
+
+def _figure(name: str, reached: float, limit: float | None, text: Callable[[float], str]) -> Figure:
+    if limit is None:
+        return Figure(name, text(reached), None, False)
+    return Figure(name, text(reached), text(limit), reached > limit)
+
+
+def error_figures(errors: Errors, budget: Budget) -> list[Figure]:
+    plain = "{:.4g}".format
+    figures = [
+        _figure("RRSE", errors.rrse, budget.max_rrse, format_percent),
+        _figure("RMSE", errors.rmse, budget.max_rmse, plain),
+        _figure("largest error", errors.max_abs_error, budget.max_abs_error, plain),
+    ]
+    if errors.max_rel_error is not None:
+        floor = "" if budget.rel_floor is None else f" (floor {budget.rel_floor:g})"
+        name = f"largest relative error{floor}"
+        figures.append(_figure(name, errors.max_rel_error, budget.max_rel_error, format_percent))
+    return figures
+
+
+def cost_figures(cost: Cost, budget: Budget, target: Target) -> list[Figure]:
+    def memory(name: str, used: int, *limits: float | None) -> Figure:
+        tightest = min((limit for limit in limits if limit is not None), default=None)
+        return _figure(name, used, tightest, lambda size: counted(int(size), "byte"))
+
+    return [
+        _figure("time", cost.cycles, budget.max_cycles, lambda c: format_duration(c, target)),
+        memory("flash", cost.flash_bytes, budget.max_flash, target.flash_bytes),
+        memory("RAM", cost.ram_bytes, budget.max_ram, target.ram_bytes),
+    ]
+
+
+def chip_text(target: Target) -> str:
+    return f"{target.name} at {format_clock(target.clock_hz)}"
+
+
+def operations_text(model: ModelFile) -> str:
+    predict = model.point.program.predict
+    adds, muls = predict.count("add"), predict.count("mul")
+    return f"{counted(adds, 'float addition')}, {counted(muls, 'float multiplication')}"
+
+
+def cost_caveat(target: Target) -> str:
+    built = f" They hold for {target.built_with}." if target.built_with else ""
+    text = "Time is an estimate for the slowest row, and RAM includes the stack."
+    return f"{text} Prices {target.provenance}.{built} {target.note}".rstrip()
+
+
+def header_evidence(model: ModelFile) -> list[str]:
+    point, target = model.point, model.target
+
+    def listed(figures: list[Figure]) -> list[str]:
+        width = max(len(figure.name) for figure in figures)
+        return [
+            f"  {name.ljust(width)}  {reached}"
+            + ("" if limit is None else f", {'OVER the ' * is_over}limit {limit}")
+            for name, reached, limit, is_over in figures
+        ]
+
+    return [
+        *([] if model.met else ["BUDGET NOT MET. This is the nearest model that was found."]),
+        f"Error on {point.basis}:",
+        *listed(error_figures(point.errors, model.budget)),
+        f"Cost on {chip_text(target)}, for {operations_text(model)}:",
+        *listed(cost_figures(point.cost, model.budget, target)),
+        cost_caveat(target),
+        "Reentrant." if target.reentrant else "Not reentrant when built this way.",
+    ]

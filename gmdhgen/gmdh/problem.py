@@ -1,0 +1,72 @@
+"""A job as the grow search sees it: scaled rows, a guard, and a price for each structure."""
+
+import math
+
+import numpy as np
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.gmdh.network import Network, Structure
+from gmdhgen.gmdh.refine import Refinement
+from gmdhgen.gmdh.rows import Rows
+from gmdhgen.gmdh.scaling import Scaling
+from gmdhgen.gmdh.taming import Guard
+from gmdhgen.gmdh.tape import Bench, Meter
+from gmdhgen.selection.evaluator import Job
+
+_GUARD_ROWS = 64
+
+
+class Problem:
+    def __init__(self, job: Job, most_rows: int) -> None:
+        self.evaluator = job.evaluator
+        self.random = np.random.default_rng(job.seed)
+        self.meter = Meter()
+        self.scaling = Scaling.of(self.evaluator.train)
+        self.rows = self._rows(self.evaluator.train.at_most(most_rows))
+        self.guard = Guard(self.evaluator.signature, self.scaling, self.random)
+        self.free_cycles = self.evaluator.estimate(0, 0)
+        self.level_cycles = (self.evaluator.estimate(1, 1) - self.free_cycles) / 2
+
+    def _rows(self, data: Dataset) -> Rows:
+        budget = self.evaluator.goal.budget
+        weights = np.ones(len(data))
+        if budget.limits_largest_error:
+            weights /= budget.tolerances(data.y)
+        weights /= np.linalg.norm(weights)
+        return Rows(self.scaling.inputs(data.x), self.scaling.outputs(data.y), weights)
+
+    def size(self, structure: Structure) -> float:
+        """The structure's cycles on the chip, counted in average operations."""
+        adds, muls = structure.operations
+        adds += sum(self.scaling.centres[signal - 1] != 0 for signal in structure.used_inputs)
+        return float(self.evaluator.estimate(adds, muls) - self.free_cycles) / self.level_cycles
+
+    def level(self, structure: Structure) -> int:
+        return max(1, math.floor(self.size(structure) + 0.5))
+
+    def excess(self, network: Network) -> Floats:
+        self.meter.add_calls(8 * len(network.structure.nodes), self.guard.pool.shape[1])
+        return self.guard.excess(network, self.guard.pool)
+
+    def fit_tamely(
+        self, network: Network, bench: Bench, damping: float, steps: int, tolerance: float
+    ) -> tuple[Refinement, float]:
+        """A fit that is pulled back wherever it runs wild, and its loss with the penalty."""
+        data_rows = len(bench.rows)
+        fit = Refinement(network, bench, damping)
+        excess = self.excess(network)
+        if excess.max() <= 0:
+            excess = self.excess(fit.run(steps, tolerance).network)
+        loss = fit.loss
+        for _ in range(2):
+            if not 0 < excess.max() < np.inf:
+                break
+            rows = self.guard.guarded(bench.rows, excess, _GUARD_ROWS, loss)
+            start = fit.network if excess.max() < 1 else network
+            fit = Refinement(start, Bench(rows, self.meter), max(damping, 1e-6))
+            loss = float(np.square(fit.run(steps, tolerance).misses[:data_rows]).sum())
+            excess, network = self.excess(fit.network), fit.network
+            if excess.max() < 0.3:
+                break
+        return fit, loss * (1 + self.guard.penalty(excess))

@@ -1,0 +1,141 @@
+"""Levenberg-Marquardt on all of a network's weights at once."""
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.linalg.lapack import dposv, dpotrs
+
+from gmdhgen.arrays import Floats
+from gmdhgen.gmdh.network import Network
+from gmdhgen.gmdh.tape import Bench, Tape
+
+_LEAST_DAMPING = 1e-14
+_MOST_DAMPING = 1e3
+# The mean square of the relative error of one float32 rounding.
+_ROUNDING = 2.0**-48 / 6
+
+
+class Refinement:
+    """A fit that can be continued, so that many can race and only the best go on."""
+
+    def __init__(self, network: Network, bench: Bench, damping: float = 1e-6) -> None:
+        self.tape = Tape(network, bench)
+        self.weights = network.weights
+        self.damping = damping
+        self.settled = False
+        self._slow_steps = 0
+        self._pass_is_current = False
+        self.misses = self.tape.forward(self.weights)
+        self.loss = _square(self.misses)
+        self._choose_free_weights()
+
+    @property
+    def network(self) -> Network:
+        return Network(self.tape.structure, self.weights)
+
+    def _choose_free_weights(self) -> None:
+        """Holds the largest term of each inner sum still: its readers can undo any scale."""
+        tape = self.tape
+        sample = tape.values[:, :64]
+        sizes = np.abs(self.weights) * np.abs(sample).sum(axis=1)[tape.sources]
+        order = np.lexsort((sizes, tape.sums))
+        is_free = np.append(tape.sums[1:] == tape.sums[:-1], True)
+        self.free = order[is_free]
+        self._sums, self._sources = tape.sums[self.free], tape.sources[self.free]
+        self._same_sum = self._sums[:, None] == self._sums
+
+    def linearise(self) -> tuple[Floats, Floats, Floats]:
+        """The Jacobian (a row for each free weight), its Gram matrix, and the damping metric.
+
+        The metric measures how far each sum's value moves, not each weight. That makes the
+        steps independent of the inputs' offsets and scales.
+        """
+        tape = self.tape
+        if not self._pass_is_current:
+            tape.forward(self.weights)
+        self._pass_is_current = False
+        tape.backward()
+        jacobian = tape.slopes.take(self._sums, axis=0)
+        jacobian *= tape.values.take(self._sources, axis=0)
+        gram = jacobian @ jacobian.T
+        metric = gram * self._same_sum
+        diagonal = metric.reshape(-1)[:: len(metric) + 1]
+        diagonal *= 1 + 1e-7
+        diagonal += 1e-100
+        meter = tape.bench.meter
+        meter.add_products(jacobian.size * (len(gram) + 25))
+        meter.work += 25 + len(gram) ** 2 / 100
+        return jacobian, gram, metric
+
+    def principal_directions(self) -> tuple[Floats, Floats]:
+        """Orthogonal changes of the misses that unit steps can make, and their squared sizes."""
+        jacobian, gram, metric = self.linearise()
+        strengths, mixes = eigh(gram, metric, check_finite=False)
+        self.tape.bench.meter.add_products(2 * jacobian.size * len(gram) + 200 * gram.size)
+        return mixes.T @ jacobian, np.maximum(strengths, 0)
+
+    def run(self, steps: int, tolerance: float) -> "Refinement":
+        """Takes up to `steps` steps, stopping once they gain less than `tolerance`."""
+        for _ in range(steps):
+            if self.settled:
+                break
+            before, damping = self.loss, self.damping
+            self.settled = not self._step()
+            if before - self.loss <= tolerance * before and self.damping <= damping:
+                self._slow_steps += 1
+                self.settled |= self._slow_steps >= 2 or self.damping < 1e-9
+            else:
+                self._slow_steps = 0
+        self._pass_is_current = False
+        return self
+
+    def _step(self) -> bool:
+        jacobian, gram, metric = self.linearise()
+        gradient = jacobian @ self.misses
+        while self.damping < _MOST_DAMPING:
+            factor, step, failed = dposv(gram + self.damping * metric, gradient)
+            if not failed:
+                expected = self.misses - step @ jacobian
+                promised = self.loss - _square(expected)
+                if promised <= 1e-7 * self.loss:
+                    return False
+                weights, misses, loss = self._try(step)
+                if self.loss - loss < 0.7 * promised and loss < np.inf:
+                    # The valley curves: aim again, allowing for where the first shot went.
+                    correction = dpotrs(factor, jacobian @ (misses - expected))[0]
+                    second = self._try(step + correction)
+                    self._pass_is_current = second[2] < loss
+                    if self._pass_is_current:
+                        weights, misses, loss = second
+                else:
+                    self._pass_is_current = True
+                if loss < self.loss:
+                    kept = (self.loss - loss) / promised
+                    change = 0.1 if kept > 0.7 else 0.5 if kept > 0.3 else 2.0
+                    self.damping = max(self.damping * change, _LEAST_DAMPING)
+                    self.weights, self.misses, self.loss = weights, misses, loss
+                    return True
+            self._pass_is_current = False
+            self.damping *= 20
+        return False
+
+    def _try(self, step: Floats) -> tuple[Floats, Floats, float]:
+        weights = self.weights.copy()
+        weights[self.free] -= step
+        misses = self.tape.forward(weights)
+        return weights, misses, _square(misses)
+
+    def rounding_loss(self) -> float:
+        """The loss that float32 arithmetic will add, from the size and slope of every term."""
+        tape = self.tape
+        tape.forward(self.weights)
+        tape.backward()
+        rows = len(tape.bench.rows.targets)
+        stride = slice(0, rows, max(1, rows // 100))
+        effects = tape.slopes[tape.sums, stride] * tape.values[tape.sources, stride]
+        total = np.square(effects).mean(axis=1) @ np.square(self.weights)
+        return float(2 * _ROUNDING * rows * total)
+
+
+def _square(misses: Floats) -> float:
+    total = float(misses @ misses)
+    return total if total < np.inf else np.inf

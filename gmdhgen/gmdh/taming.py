@@ -1,0 +1,79 @@
+"""Keeps a network's output sane in the parts of the input box that hold no data."""
+
+import numpy as np
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.box import box_points
+from gmdhgen.gmdh.network import Network
+from gmdhgen.gmdh.rows import Rows
+from gmdhgen.gmdh.scaling import Scaling
+from gmdhgen.signature import Signature
+
+# Distances beyond the output's range, in such ranges: where the fit starts to pull back, and
+# where a network is refused. The promise is 2; the rest allows for points that we miss.
+_PULL_FROM = 1.0
+_REFUSE_FROM = 1.6
+# A point one range too far out counts as this much of the loss.
+_PENALTY = 0.25
+_POOL_POINTS = 1024
+_HUNT_POINTS = 4096
+_CLIMBERS = 6
+_CLIMB_STEPS = 8
+
+
+class Guard:
+    """A pool of points in the box, which grows by the wildest points that it finds."""
+
+    def __init__(self, signature: Signature, scaling: Scaling, random: np.random.Generator) -> None:
+        self.low, self.high = self.box = scaling.inputs(signature.input_box).T
+        self.random = random
+        self.pool = self._draw(_POOL_POINTS)
+        ends = scaling.outputs(np.array([*signature.output.observed, *signature.output.range]))
+        self.span = float(np.ptp(ends)) or 1.0
+        self.limits = (ends.min() - _PULL_FROM * self.span, ends.max() + _PULL_FROM * self.span)
+
+    def _draw(self, count: int) -> Floats:
+        return np.ascontiguousarray(box_points(self.box, count, self.random).T)
+
+    def excess(self, network: Network, points: Floats) -> Floats:
+        """How far beyond the pulling limits the output lies at each point, in ranges."""
+        outputs = network.output(points)
+        beyond = np.maximum(self.limits[0] - outputs, outputs - self.limits[1])
+        return np.nan_to_num(beyond / self.span, nan=np.inf)
+
+    def penalty(self, excess: Floats) -> float:
+        """The share by which wild outputs raise the loss."""
+        return _PENALTY * float(np.square(excess[excess > 0]).sum())
+
+    def guarded(self, rows: Rows, excess: Floats, count: int, loss: float) -> Rows:
+        """`rows`, and the `count` points of the pool that have the largest `excess`."""
+        wildest = np.argpartition(-excess, count)[:count]
+        weight = np.sqrt(_PENALTY * loss) / self.span
+        return rows.guarded(self.pool[:, wildest], weight, self.limits)
+
+    def is_tame(self, network: Network) -> bool:
+        """Hunts for the network's extremes, and keeps any wild ones in the pool."""
+        points = np.hstack([self.pool, self._draw(_HUNT_POINTS)])
+        order = np.argsort(network.output(points))
+        starts = points[:, [*order[:_CLIMBERS], *order[-_CLIMBERS:]]]
+        peaks = self._climb(network, starts, np.repeat([-1.0, 1.0], _CLIMBERS))
+        excess = self.excess(network, peaks)
+        self.pool = np.hstack([self.pool, np.unique(peaks[:, excess > 0.2], axis=1)])
+        return bool(excess.max() <= _REFUSE_FROM - _PULL_FROM)
+
+    def _climb(self, network: Network, points: Floats, directions: Floats) -> Floats:
+        """Moves each point, one input at a time, to where the output goes furthest its way."""
+        used = np.array(network.structure.used_inputs, dtype=np.intp) - 1
+        if len(used) == 0:
+            return points
+        strides = np.array([-1, -0.4, -0.15, -0.05, -0.01, 0, 0.01, 0.05, 0.15, 0.4, 1])
+        shifts = np.zeros((len(points), len(used), len(strides)))
+        shifts[used, range(len(used))] = np.outer((self.high - self.low)[used], strides)
+        shifts = shifts.reshape(len(points), 1, -1)
+        low, high = self.low[:, None, None], self.high[:, None, None]
+        for _ in range(_CLIMB_STEPS):
+            nearby = np.clip(points[:, :, None] + shifts, low, high)
+            outputs = network.output(nearby.reshape(len(points), -1)).reshape(nearby.shape[1:])
+            best = np.argmax(outputs * directions[:, None], axis=1)
+            points = nearby[:, range(len(best)), best]
+        return points

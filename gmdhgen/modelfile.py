@@ -1,0 +1,85 @@
+"""The model file: all that is needed to export, predict and verify, as JSON."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gmdhgen.budget import Budget
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.files import read_bytes
+from gmdhgen.front import Point
+from gmdhgen.ir.listing import from_listing, to_listing
+from gmdhgen.ir.program import Function
+from gmdhgen.signature import Signature
+from gmdhgen.target import Target
+
+FORMAT_VERSION = 1
+
+
+class TableDigest(Struct, frozen=True, forbid_unknown_fields=True):
+    rows: int
+    digest: str
+
+
+class Search(Struct, frozen=True, forbid_unknown_fields=True):
+    method: str
+    criterion: str | None
+    effort: str
+    seed: int
+
+
+class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    met: bool
+    signature: Signature
+    budget: Budget
+    table: TableDigest
+    search: Search
+    target: Target
+    chosen: Annotated[int, Meta(ge=0)]
+    front: tuple[Point, ...]
+
+    def __post_init__(self) -> None:
+        if self.chosen >= len(self.front):
+            raise ValueError(f"the front has no point {self.chosen}")
+        inputs = len(self.signature.inputs)
+        for point in self.front:
+            for function in point.program.functions.values():
+                if max(function.used_inputs(), default=0) >= inputs:
+                    raise ValueError(f"a program reads beyond the {inputs} inputs")
+            if self.budget.max_rel_error is not None and point.errors.max_rel_error is None:
+                raise ValueError("a point lacks max_rel_error")
+
+    @property
+    def point(self) -> Point:
+        return self.front[self.chosen]
+
+
+class _Version(Struct):
+    format_version: Annotated[int, Meta(ge=1)]
+
+
+def to_json(model: ModelFile) -> str:
+    compact = msgspec.json.encode(model, enc_hook=to_listing)
+    return msgspec.json.format(compact, indent=1).decode() + "\n"
+
+
+def read_model(path: Path) -> ModelFile:
+    content = read_bytes(path)
+    try:
+        text = content.decode("utf-8-sig")
+        version = msgspec.json.decode(text, type=_Version).format_version
+        if version <= FORMAT_VERSION:
+            return msgspec.json.decode(text, type=ModelFile, dec_hook=_decode_function)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise GmdhgenError(f"{path}: not a model file, or a damaged one: {error}") from None
+    raise GmdhgenError(
+        f"{path}: format version {version} is newer than this gmdhgen reads "
+        f"({FORMAT_VERSION}); upgrade gmdhgen"
+    )
+
+
+def _decode_function(_: type, lines: Any) -> Function:
+    return from_listing(msgspec.convert(lines, list[str]))

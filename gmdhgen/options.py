@@ -1,0 +1,76 @@
+"""What a user can ask of a fit. The command line and `gmdhgen.fit` share these names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from pathlib import Path
+
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.files import PathLike
+from gmdhgen.quantities import Quantity
+
+METHODS = ("grow", "layered")
+CRITERIA = ("ce", "sse", "rmse", "rrse", "rae", "mdl")
+EFFORTS = ("quick", "normal", "thorough")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    target: PathLike
+    clock: Quantity | None = None
+
+    max_rrse: Quantity | None = None
+    max_rmse: Quantity | None = None
+    max_abs_error: Quantity | None = None
+    max_rel_error: Quantity | None = None
+    rel_floor: Quantity | None = None
+    max_time: Quantity | None = None
+    max_cycles: Quantity | None = None
+    max_flash: Quantity | None = None
+    max_ram: Quantity | None = None
+
+    predict: str | None = None
+    inputs: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    validation: PathLike | None = None
+    folds: int | None = None
+    group: str | None = None
+    seed: int = 0
+
+    method: str = "grow"
+    criterion: str | None = None
+    weight: float | None = None
+    effort: str = "normal"
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("method", METHODS), ("criterion", CRITERIA), ("effort", EFFORTS)):
+            if getattr(self, name) not in (*allowed, getattr(FitOptions, name)):
+                raise GmdhgenError(
+                    f"--{name}: {getattr(self, name)!r} is not one of {', '.join(allowed)}"
+                )
+        for name, least in (("folds", 2), ("seed", 0), ("jobs", 1)):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and value >= least):
+                raise GmdhgenError(f"--{name}: {value!r} must be a whole number from {least} up")
+        for one, other in (
+            ("max_time", "max_cycles"),
+            ("validation", "folds"),
+            ("validation", "group"),
+        ):
+            if getattr(self, one) is not None and getattr(self, other) is not None:
+                raise GmdhgenError(f"give {flag(one)} or {flag(other)}, not both")
+        if self.weight is not None and not 0 <= self.weight <= 1:
+            raise GmdhgenError(f"--weight: {self.weight} must lie between 0 and 1")
+        if self.rel_floor is not None and self.max_rel_error is None:
+            raise GmdhgenError("--rel-floor needs --max-rel-error")
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that these options may name, which no output is to replace."""
+        return [Path(name) for name in (self.validation, self.target) if name is not None]
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

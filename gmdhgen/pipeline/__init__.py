@@ -1,0 +1,1 @@
+"""Fit, export and verify: the only code that knows all the parts."""

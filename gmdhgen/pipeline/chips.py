@@ -1,0 +1,35 @@
+"""Names a chip, and moves a finished model to another one."""
+
+import os
+
+import numpy as np
+from msgspec.structs import replace
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.box import box_points
+from gmdhgen.files import PathLike
+from gmdhgen.ir.cost import price
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.quantities import Quantity, parse_clock
+from gmdhgen.selection.goal import Goal
+from gmdhgen.signature import Signature
+from gmdhgen.target import Target, load_target
+
+
+def clocked_target(name: PathLike, clock: Quantity | None) -> Target:
+    target = load_target(os.fspath(name))
+    return target if clock is None else replace(target, clock_hz=parse_clock(clock))
+
+
+def stand_in_rows(signature: Signature) -> Floats:
+    """Rows from all over the input ranges, for when there is no table."""
+    return box_points(signature.input_box, 1000, np.random.default_rng(0))
+
+
+def repriced(model: ModelFile, target: Target) -> ModelFile:
+    """The same Programs and choice, with the cost that they would have on `target`."""
+    rows = stand_in_rows(model.signature)
+    front = tuple(replace(point, cost=price(point.program, target, rows)) for point in model.front)
+    budget = model.budget.at_clock(target.clock_hz)
+    met = Goal(budget, target).accepts(front[model.chosen])
+    return replace(model, met=met, budget=budget, target=target, front=front)

@@ -1,0 +1,127 @@
+"""Runs a model's C, and holds it against the simulator and the budget."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from gmdhgen.arrays import Floats, Singles
+from gmdhgen.data.dataset import read_dataset, spread
+from gmdhgen.data.table import Table
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.files import PathLike
+from gmdhgen.front import Errors
+from gmdhgen.ir.cost import Cost
+from gmdhgen.ir.simulate import simulate
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.pipeline.chips import repriced, stand_in_rows
+from gmdhgen.pipeline.export import sources
+from gmdhgen.selection.criteria import measure
+from gmdhgen.selection.goal import Goal
+from gmdhgen.target import load_target, shipped_names
+from gmdhgen.verify.chip import ChipRun, row_limit, run_on_chip
+from gmdhgen.verify.host import run_on_host
+
+_NAME = "model"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`errors` and `run` are absent where they were not measured; the model's own then count."""
+
+    model: ModelFile
+    rows: int
+    mismatches: int
+    errors: Errors | None
+    run: ChipRun | None
+
+    @property
+    def cost(self) -> Cost:
+        if self.run is None:
+            return self.model.point.cost
+        return Cost(int(self.run.cycles.max()), self.run.flash_bytes, self.run.ram_bytes)
+
+    @property
+    def met(self) -> bool:
+        goal = Goal(self.model.budget, self.model.target)
+        return goal.reaches(self.errors or self.model.point.errors) and goal.affords(self.cost)
+
+    @property
+    def passed(self) -> bool:
+        return self.met and self.mismatches == 0
+
+    def figures(self) -> dict[str, Any]:
+        found = {"passed": self.passed, "met": self.met, "rows": self.rows}
+        found |= {"mismatches": self.mismatches, **(asdict(self.errors) if self.errors else {})}
+        if self.run is None:
+            return found
+        return found | {
+            "cycles_mean": float(self.run.cycles.mean()),
+            "cycles_max": self.cost.cycles,
+            "flash_bytes": self.run.flash_bytes,
+            "ram_bytes": self.run.ram_bytes,
+            "stack_bytes": self.run.stack_bytes,
+        }
+
+
+def verify(
+    model: ModelFile, table: Path | None = None, on: str = "host", target: PathLike | None = None
+) -> Verdict:
+    if on not in ("host", "target"):
+        raise GmdhgenError(f"--on: {on!r} is neither host nor target")
+    if on == "host" and target is not None:
+        raise GmdhgenError("--target needs --on target")
+    chip = None
+    if on == "target":
+        model, chip = _on_chip(model, target)
+    rows, errors = _rows_and_errors(model, table)
+    texts = sources(model, _NAME)
+    if chip is None:
+        run, rules, outputs = None, "ieee", run_on_host(texts, _NAME, rows)
+    else:
+        rows = rows[spread(len(rows), row_limit(chip))]
+        run = run_on_chip(chip, texts, _NAME, rows)
+        rules, outputs = model.target.float_rules, run.outputs
+    expected = simulate(model.point.program.predict, rows, rules)
+    return Verdict(model, len(rows), _mismatches(outputs, expected), errors, run)
+
+
+def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
+    """The chip to run on. A model file can select a shipped toolchain, and nothing else."""
+    if named is None:
+        if model.target.name not in shipped_names():
+            raise GmdhgenError(
+                f"the model is for {model.target.name!r}, which is not a shipped chip; "
+                "name its file with --target"
+            )
+        return model, model.target.name
+    chip = os.fspath(named)
+    target = load_target(chip)
+    if target.name == model.target.name:
+        target = replace(target, clock_hz=model.target.clock_hz)
+    return (model if target == model.target else repriced(model, target)), chip
+
+
+def _rows_and_errors(model: ModelFile, path: Path | None) -> tuple[Floats, Errors | None]:
+    if path is None:
+        return stand_in_rows(model.signature), None
+    table, names, output = Table(path), model.signature.input_names, model.signature.output.name
+    if output not in table.names:
+        rows = table.numbers(names)
+        message = f"{path}: no column {output!r}, so the error is not measured"
+        warnings.warn(message, GmdhgenWarning, stacklevel=2)
+        return rows, None
+    data, predict = read_dataset(table, names, output), model.point.program.predict
+    model.budget.check_readings(data.y, f"{path}: {output!r}")
+    predicted = simulate(predict, data.x, model.target.float_rules)
+    return data.x, measure(predicted, data.y, predict.count("coefficient"), model.budget)
+
+
+def _mismatches(outputs: Singles, expected: Singles) -> int:
+    """Rows whose bits differ. C leaves the bits of a NaN open, so any NaN matches another."""
+    differ = outputs.view(np.uint32) != expected.view(np.uint32)
+    return int(np.count_nonzero(differ & ~(np.isnan(outputs) & np.isnan(expected))))

@@ -1,0 +1,70 @@
+"""The acceptance rule, and the order in which the budget prefers models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gmdhgen.budget import Budget
+from gmdhgen.front import Errors, Point
+from gmdhgen.ir.cost import Cost
+from gmdhgen.selection.criteria import compound_error, error_ratio
+from gmdhgen.target import Target
+
+
+@dataclass(frozen=True)
+class Goal:
+    budget: Budget
+    target: Target
+    criterion: str | None = None
+
+    def cost_ratio(self, cost: Cost) -> float:
+        """At most 1 when a model keeps the time and memory limits, and fits the chip."""
+        pairs = (
+            (cost.cycles, self.budget.max_cycles),
+            (cost.flash_bytes, self.budget.max_flash),
+            (cost.flash_bytes, self.target.flash_bytes),
+            (cost.ram_bytes, self.budget.max_ram),
+            (cost.ram_bytes, self.target.ram_bytes),
+        )
+        return max((used / limit for used, limit in pairs if limit is not None), default=0.0)
+
+    def affords(self, cost: Cost) -> bool:
+        return self.cost_ratio(cost) <= 1
+
+    def reaches(self, errors: Errors) -> bool:
+        return error_ratio(errors, self.budget) <= 1
+
+    def accepts(self, point: Point) -> bool:
+        return self.reaches(point.errors) and self.affords(point.cost)
+
+    def error(self, errors: Errors) -> float:
+        """The error that the front is drawn in: the one that the limits speak of."""
+        if self.budget.limits_error:
+            return error_ratio(errors, self.budget)
+        return errors.rae if self.criterion == "rae" else errors.rrse
+
+    def score(self, errors: Errors, cycles: float) -> float:
+        """The criterion that ranks models, lower being better."""
+        if self.criterion not in (None, "ce"):
+            return float(getattr(errors, str(self.criterion)))
+        if (compound := compound_error(errors, cycles, self.budget)) is not None:
+            return compound
+        if self.budget.limits_error or self.budget.limits_cost:
+            return self.error(errors)
+        return errors.mdl
+
+    def choose(self, points: Sequence[Point]) -> Point:
+        """The accepted point that the budget prefers or, failing that, the nearest miss."""
+        accepted = [point for point in points if self.accepts(point)]
+        if accepted and self.budget.limits_error and self.budget.max_cycles is None:
+            return min(accepted, key=lambda point: (point.cost.cycles, self.error(point.errors)))
+        if within := accepted or [point for point in points if self.affords(point.cost)]:
+            return min(within, key=lambda p: (self.score(p.errors, p.cost.cycles), p.cost.cycles))
+        return min(points, key=lambda point: self.cost_ratio(point.cost))
+
+    def cheapest_reaching(self, points: Sequence[Point]) -> Point | None:
+        reaching = (point for point in points if self.reaches(point.errors))
+        return min(reaching, key=lambda point: self.cost_ratio(point.cost), default=None)
+
+    def best_affordable(self, points: Sequence[Point]) -> Point | None:
+        affordable = (point for point in points if self.affords(point.cost))
+        return min(affordable, key=lambda point: self.error(point.errors), default=None)
