@@ -52,9 +52,11 @@ def _label(axes: Axes, task: str) -> None:
     axes.set_xlim(min(BUDGETS) / 1.15, max(BUDGETS) * 1.15)
     if computed:
         axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,)))
     else:
         axes.set_xlabel("cycles")
-    axes.yaxis.set_major_locator(LogLocator() if computed else MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_minor_locator(NullLocator())

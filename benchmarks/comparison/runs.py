@@ -8,6 +8,7 @@ from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 import gmdhgen
@@ -36,7 +37,9 @@ def run_ours(task: Task, method: str) -> Iterator[Result]:
 
 def run_peers(task: Task, methods: list[str]) -> Iterator[Result]:
     """For peers that share one search. A budget that no variant meets gets no result."""
-    search = import_module(f"benchmarks.peers.{PEERS[methods[0]].search}").search
+    # Importing emlearn makes NumPy raise on every underflow; leaving the block undoes that.
+    with np.errstate():
+        search = import_module(f"benchmarks.peers.{PEERS[methods[0]].search}").search
     start = time.perf_counter()
     with threadpool_limits(1):
         variants = list(search(task.train, task.test))
