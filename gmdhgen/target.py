@@ -1,11 +1,31 @@
 """A chip: its clock, memory, float rules and prices."""
 
-import msgspec
+from decimal import Decimal
+from pathlib import Path
+
 from msgspec import Struct
 
-from gmdhgen.target_file import read_target_file, shipped_names
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.prices import Prices, flat_prices
+from gmdhgen.quantities import FREQUENCY, PLAIN, SIZE, TIME, parse_quantity
+from gmdhgen.target_file import (
+    FloatRules,
+    Source,
+    TargetFile,
+    Timing,
+    find_source,
+    parse,
+    shipped_names,
+)
 
 __all__ = ["Target", "load_target", "shipped_names"]
+
+_TIMINGS = {
+    "exact": "counted by a cycle-exact simulator",
+    "modelled": "modelled from instruction timings",
+    "hardware": "timed on their hardware",
+}
+_MOST_CYCLES = 1e9
 
 
 class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -17,18 +37,87 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     t_mul: float
     flash_bytes: int | None = None
     ram_bytes: int | None = None
-    float_rules: str = "ieee"
+    float_rules: FloatRules = "ieee"
     reentrant: bool = True
     built_with: str = ""
     note: str = ""
+    shipped: bool = False
+    timing: Timing | None = None
+    prices: Prices | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name:
+            raise ValueError("name is empty")
+        for key in ("clock_hz", "flash_bytes", "ram_bytes"):
+            if getattr(self, key) is not None and not 1 <= getattr(self, key) < 2**63:
+                raise ValueError(f"{key} must be a whole number from 1 up")
+        for key in ("t_add", "t_mul"):
+            if not 1 <= getattr(self, key) < _MOST_CYCLES:
+                raise ValueError(
+                    f"{key} is {getattr(self, key):g} cycles; it must lie between 1 and "
+                    f'{_MOST_CYCLES:g}, and a time needs its unit, as in "7.5us"'
+                )
+
+    @property
+    def price_tables(self) -> Prices:
+        return self.prices or flat_prices(self.t_add, self.t_mul)
 
     @property
     def provenance(self) -> str:
-        """How the prices were obtained, as a phrase for the summary and the header."""
-        return "counted by a cycle-exact simulator"
+        """How the prices were obtained, as a phrase that follows the word "prices"."""
+        how = [_TIMINGS[self.timing]] if self.timing else []
+        return ", ".join(([] if self.shipped else ["from the user's own target file"]) + how)
 
 
 def load_target(name: str) -> Target:
-    fields = msgspec.structs.asdict(read_target_file(name))
-    del fields["toolchain"]
-    return Target(**fields)
+    """A shipped chip or alias, or the TOML file at the path `name`."""
+    source = find_source(name)
+    return target_of(parse(source), source)
+
+
+def target_of(file: TargetFile, source: Source) -> Target:
+    clock_hz = _clock_hz(file, source.label)
+
+    def cycles(key: str, given: str | float | None) -> float:
+        where, example = f"{source.label}: {key}", '120, in cycles, or "7.5us"'
+        if given is None:
+            raise GmdhgenError(f"{where} is missing; write it like {example}")
+        times = {unit: str(Decimal(seconds) * clock_hz) for unit, seconds in TIME.items()}
+        return parse_quantity(given, {**PLAIN, "cycles": "1", **times}, where, example)
+
+    def size(key: str, given: str | int | None) -> int | None:
+        where, units = f"{source.label}: {key}", {**SIZE, "MB": "1048576"}
+        return None if given is None else int(parse_quantity(given, units, where, '"32KB"'))
+
+    t_add, t_mul = cycles("t_add", file.t_add), cycles("t_mul", file.t_mul)
+    flash_bytes = size("flash_bytes", file.flash_bytes)
+    ram_bytes = size("ram_bytes", file.ram_bytes)
+    try:
+        return Target(
+            name=file.name or Path(source.label).stem,
+            clock_hz=clock_hz,
+            t_add=t_add,
+            t_mul=t_mul,
+            flash_bytes=flash_bytes,
+            ram_bytes=ram_bytes,
+            float_rules=file.float_rules,
+            reentrant=file.reentrant,
+            built_with=file.built_with,
+            note=file.note or "",
+            shipped=source.path is None,
+            timing=file.timing,
+            prices=file.prices,
+        )
+    except ValueError as error:
+        raise GmdhgenError(f"{source.label}: {error}") from None
+
+
+def _clock_hz(file: TargetFile, label: str) -> int:
+    given = [clock for clock in (file.clock, file.clock_hz) if clock is not None]
+    if len(given) != 1:
+        raise GmdhgenError(f'{label}: give the clock once, as clock = "16MHz" or as clock_hz')
+    if file.clock is None:
+        return round(parse_quantity(given[0], PLAIN, f"{label}: clock_hz", "16_000_000"))
+    # A small bare number, such as 16, was meant to have a unit.
+    units = FREQUENCY if isinstance(file.clock, str) or file.clock < 1000 else PLAIN
+    return round(parse_quantity(file.clock, units, f"{label}: clock", '"16MHz"'))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Singles
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.target_file import Toolchain, read_target_file
+from gmdhgen.target_file import Toolchain, find_source, parse
 from gmdhgen.verify.run import ChipRun, Job
 from gmdhgen.verify.toolchain import MissingToolchain, require
 
@@ -47,7 +47,7 @@ def row_limit(target: str) -> int:
 
 
 def _toolchain(target: str) -> Toolchain:
-    toolchain = read_target_file(target).toolchain
+    toolchain = parse(find_source(target)).toolchain
     if toolchain is None:
         raise GmdhgenError(f"{target}: no [toolchain] table says how to compile and simulate")
     return toolchain

@@ -10,6 +10,8 @@ from gmdhgen.arrays import Singles
 
 # A row that takes longer than this, in cycles, is taken for a hang.
 CYCLE_LIMIT = 20_000_000
+# The stem of the file that calls the model. No model's name holds a hyphen.
+DRIVER = "gmdhgen-main"
 
 
 class Job(NamedTuple):
@@ -26,7 +28,7 @@ class Job(NamedTuple):
     @property
     def seconds(self) -> float:
         """How long to wait for a simulator."""
-        return 60.0 + 0.5 * len(self.rows)
+        return 30.0 + 0.2 * len(self.rows)
 
 
 class ChipRun(NamedTuple):

@@ -1,0 +1,146 @@
+"""Measures a chip's prices with a target file's own compiler, flags and simulator."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.optimize import nnls
+
+from gmdhgen.arrays import Floats
+from gmdhgen.ir.cost import arithmetic_cycles, row_cycles, slowest
+from gmdhgen.ir.operands import operation_cycles
+from gmdhgen.ir.simulate import simulate, trace
+from gmdhgen.prices import Prices, ShapePrices, flat_prices
+from gmdhgen.target import Target
+from gmdhgen.target_file import FloatRules, Timing, Toolchain
+from gmdhgen.verify.chip import run_with
+from gmdhgen.verify.fitting import ShapeFitter, operand_prices, with_operand_orders
+from gmdhgen.verify.probes import probe
+from gmdhgen.verify.run import ChipRun
+from gmdhgen.verify.specimens import NAME, Specimen, degenerate, grown, layered
+from gmdhgen.verify.toolchain import ToolFailure, run_tool
+
+# Each estimate is aimed at the middle of its band: 0 to 8% above for cycles, 0 to 15% for flash.
+_CYCLES_MARGIN = 0.037
+_FLASH_SCALE = 1.07
+_SPARE_RAM_BYTES = 8
+
+_ROWS = 24
+_GROWN = [(2, 1), (4, 2), (8, 3), (10, 2), (12, 5), (12, 1), (15, 3), (18, 9), (20, 2), (24, 4)]
+_GROWN += [(28, 6), (32, 1), (36, 14), (40, 3), (48, 8), (56, 5), (72, 9), (100, 7)]
+_LAYERED = [(10, 2), (20, 4), (30, 3), (50, 8), (70, 5)]
+
+_BODY = ["call", "adds", "muls", "literals", "inputs", "held", "saved", "frame", "spills"]
+_GLUE = [*_BODY, "far_spills"]
+_FLASH = [*_GLUE, "add_routine", "subtract_routine", "mul_routine", "checks", "bounds"]
+_RAM = ["call", "inputs", "peak", "saved"]
+
+
+class Calibration(NamedTuple):
+    """The keys of a target file that are measured."""
+
+    t_add: float
+    t_mul: float
+    float_rules: FloatRules
+    timing: Timing
+    built_with: str
+    prices: Prices
+
+
+def calibration_specimens() -> list[Specimen]:
+    """Each pair above is a number of operations and a number of inputs."""
+    plans = [(grown, *size) for size in _GROWN] + [(layered, *size) for size in _LAYERED]
+    networks = [make(seed, *size, _ROWS) for seed, (make, *size) in enumerate(plans)]
+    return degenerate(_ROWS) + networks
+
+
+def calibrate(toolchain: Toolchain, progress: Callable[[float], None]) -> Calibration:
+    add, mul = probe(toolchain)
+    specimens, runs = calibration_specimens(), []
+    for specimen in specimens:
+        runs.append(run_with(toolchain, specimen.sources, NAME, specimen.rows))
+        progress(len(runs) / len(specimens))
+    t_add, t_mul = round(add.ordinary_cycles, 1), round(mul.ordinary_cycles, 1)
+    sums, products = with_operand_orders(
+        operand_prices("add", add),
+        operand_prices("mul", mul),
+        specimens,
+        [run.cycles.astype(np.float64) for run in runs],
+    )
+    prices = replace(flat_prices(t_add, t_mul), margin=_CYCLES_MARGIN, add=sums, mul=products)
+    target = Target(name=NAME, clock_hz=1, t_add=t_add, t_mul=t_mul, prices=prices)
+    return Calibration(
+        t_add,
+        t_mul,
+        _float_rules(specimens, runs),
+        _timing(toolchain),
+        _built_with(toolchain),
+        _with_shape_prices(target, specimens, runs),
+    )
+
+
+def _with_shape_prices(
+    target: Target, specimens: Sequence[Specimen], runs: Sequence[ChipRun]
+) -> Prices:
+    fitter = ShapeFitter(specimens)
+    means = np.array([run.cycles.mean() for run in runs])
+    arithmetic = [arithmetic_cycles(each.program.predict, target, each.rows) for each in specimens]
+    # An error in the very shortest functions is a large share of a time that matters little.
+    sizes = np.maximum(means, np.quantile(means, 0.3))
+    glue = fitter.nearest(_GLUE, means - np.mean(arithmetic, axis=1), sizes)
+    flash = np.array([run.flash_bytes for run in runs], np.float64)
+    ram = fitter.covering(_RAM, np.array([max(run.ram_bytes, 1) for run in runs], np.float64))
+    prices = replace(target.price_tables, glue=glue)
+    return replace(
+        prices,
+        typical=_typical(replace(target, prices=prices), specimens, sizes),
+        flash=fitter.nearest(_FLASH, flash, flash, _FLASH_SCALE),
+        ram=replace(ram, call=round(ram.call + _SPARE_RAM_BYTES, 1)),
+    )
+
+
+def _typical(target: Target, specimens: Sequence[Specimen], sizes: Floats) -> ShapePrices:
+    """The mean of each operation, and an equal share of all else that the slowest rows take."""
+    functions = [specimen.program.predict for specimen in specimens]
+    traces = [trace(each.program.predict, each.rows, "ieee") for each in specimens]
+    counts = np.array([[each.count("add"), each.count("mul")] for each in functions])
+    tables = target.price_tables.add, target.price_tables.mul
+    extras = np.array(
+        [
+            [operation_cycles(function, values, table).mean() for table in tables]
+            for function, values in zip(functions, traces, strict=True)
+        ]
+    )
+    means = extras.sum(axis=0) / counts.sum(axis=0)
+    cycles = np.array([slowest(row_cycles(each.program, target, each.rows)) for each in specimens])
+    rest = cycles - counts @ (means + np.array([target.t_add, target.t_mul]))
+    line = np.column_stack([np.ones(len(rest)), counts.sum(axis=1)])
+    call, share = nnls(line / sizes[:, None], rest / sizes)[0]
+    adds, muls = (means + share).round(1).tolist()
+    return ShapePrices(call=round(float(call), 1), adds=adds, muls=muls)
+
+
+def _float_rules(specimens: Sequence[Specimen], runs: Sequence[ChipRun]) -> FloatRules:
+    for rules in get_args(FloatRules):
+        results = (simulate(each.program.predict, each.rows, rules) for each in specimens)
+        if all(map(np.array_equal, results, (run.outputs for run in runs))):
+            return cast(FloatRules, rules)
+    raise ToolFailure(
+        "this compiler's results follow none of the known float rules: "
+        "its flags let it reorder the arithmetic, or its library rounds in its own way"
+    )
+
+
+def _timing(toolchain: Toolchain) -> Timing:
+    # ucsim's STM8 has a model of the pipeline, and differs from the nominal cycles.
+    modelled = toolchain.simulator == "unicorn" or toolchain.core.startswith("STM8")
+    return "modelled" if modelled else "exact"
+
+
+def _built_with(toolchain: Toolchain) -> str:
+    banner = run_tool([toolchain.compiler, "--version"], Path.cwd()).decode(errors="replace")
+    version = re.findall(r"\d+\.\d+\.\d+", banner)[:1]
+    return " ".join([Path(toolchain.compiler).name, *version, *toolchain.flags])

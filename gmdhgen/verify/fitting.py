@@ -1,0 +1,115 @@
+"""Finds the prices that best explain what was measured."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from scipy.optimize import linprog, nnls
+
+from gmdhgen.arrays import Floats
+from gmdhgen.ir.operands import COUNTERS, operation_cycles
+from gmdhgen.ir.rounding import ARITHMETIC
+from gmdhgen.ir.shape import Shape
+from gmdhgen.ir.simulate import trace
+from gmdhgen.prices import OperandOrder, ProductPrices, ShapePrices, SumPrices
+from gmdhgen.verify.probes import Probe
+from gmdhgen.verify.specimens import Specimen
+
+_REGISTERS = range(13)
+# How far a short instruction reaches into the frame: 64 bytes on AVR, 128 on the Z80.
+_NEAR_SLOTS = (15, 31)
+
+
+class Habits(NamedTuple):
+    registers: int
+    near_slots: int
+    inputs_first: bool
+
+
+def operand_prices(kind: str, probe: Probe) -> dict[str, Any]:
+    """The prices of one kind of operation, on top of its time for ordinary operands."""
+    first, second = probe.pairs.T
+    result = getattr(ARITHMETIC["ieee"], kind)(first, second)
+    counts = COUNTERS[kind](np.stack([first, second, result]).view(np.uint32))
+    table = np.column_stack([np.ones(len(result)), *counts.values()])
+    prices = np.linalg.lstsq(table, probe.cycles - probe.ordinary_cycles)[0]
+    return _priced(["each", *counts], prices)
+
+
+def with_operand_orders(
+    add: dict[str, Any],
+    mul: dict[str, Any],
+    specimens: Sequence[Specimen],
+    cycles: Sequence[Floats],
+) -> tuple[SumPrices, ProductPrices]:
+    """The tables, with the orders that best explain why one row is slower than another."""
+    functions = [specimen.program.predict for specimen in specimens]
+    traces = [trace(f, each.rows, "ieee") for f, each in zip(functions, specimens, strict=True)]
+    orders = get_args(OperandOrder)
+    sums = [SumPrices(order=order, **add) for order in orders]
+    products = [ProductPrices(order=order, **mul) for order in orders]
+    explained = {
+        table: np.array(
+            [operation_cycles(*pair, table) for pair in zip(functions, traces, strict=True)]
+        )
+        for table in (*sums, *products)
+    }
+    measured = np.array(cycles)
+
+    def scatter(tables: tuple[SumPrices, ProductPrices]) -> float:
+        rest = measured - explained[tables[0]] - explained[tables[1]]
+        return round(float(np.mean(rest.std(axis=1) / measured.mean(axis=1))), 6)
+
+    return min(product(sums, products), key=scatter)
+
+
+class ShapeFitter:
+    """Fits tables of prices, none below zero, to one figure for each specimen."""
+
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        shapes = [Shape(specimen.program) for specimen in specimens]
+        self._counts = {
+            habits: [shape.counts(*habits) for shape in shapes] for habits in _all_habits()
+        }
+
+    def nearest(
+        self, names: Sequence[str], figures: Floats, sizes: Floats, scale: float = 1.0
+    ) -> ShapePrices:
+        """Least squares, on errors as shares of `sizes`. The prices are then times `scale`."""
+
+        def solve(table: Floats) -> tuple[Floats, float]:
+            prices, misfit = nnls(table / sizes[:, None], figures / sizes)
+            return prices * scale, misfit
+
+        return self._best(names, solve)
+
+    def covering(self, names: Sequence[str], figures: Floats) -> ShapePrices:
+        """The lowest prices that put no specimen below its figure."""
+
+        def solve(table: Floats) -> tuple[Floats, float]:
+            found = linprog((table / figures[:, None]).mean(axis=0), A_ub=-table, b_ub=-figures)
+            return np.ceil(found.x * 10 - 1e-6) / 10, found.fun
+
+        return self._best(names, solve)
+
+    def _best(
+        self, names: Sequence[str], solve: Callable[[Floats], tuple[Floats, float]]
+    ) -> ShapePrices:
+        solved: dict[bytes, tuple[float, Habits, Floats]] = {}
+        for habits, counts in self._counts.items():
+            table = np.array([[each[name] for name in names] for each in counts], np.float64)
+            if table.tobytes() not in solved:
+                prices, misfit = solve(table)
+                solved[table.tobytes()] = round(misfit, 6), habits, prices
+        _, habits, prices = min(solved.values(), key=lambda solution: solution[:2])
+        return ShapePrices(**habits._asdict(), **_priced(names, prices))
+
+
+def _all_habits() -> Iterator[Habits]:
+    return (Habits(*each) for each in product(_REGISTERS, _NEAR_SLOTS, (False, True)))
+
+
+def _priced(names: Sequence[str], prices: Floats) -> dict[str, Any]:
+    rounded = zip(names, prices.round(1).tolist(), strict=True)
+    return {name: price for name, price in rounded if price}

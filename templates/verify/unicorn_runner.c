@@ -1,0 +1,103 @@
+/* runner arm|riscv CPU_MODEL ENTRY GLOBAL_POINTER ROW_BYTES CYCLE_LIMIT < rows
+ * Runs the memory image memory.bin, and charges each instruction what timings.bin says.
+ * Prints "R result_bits cycles stack_bytes" for each row, counted from ENTRY through its return. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unicorn/unicorn.h>
+
+/* Linked code starts at IMAGE. The model returns to STOP, which lies just below. */
+enum { IMAGE = 0x10000, STOP = IMAGE - 0x100, IMAGE_BYTES = 0x400000 };
+enum { RAM = 0x20000000, RAM_BYTES = 0x100000, STACK_TOP = RAM + RAM_BYTES / 2, ROW = STACK_TOP };
+
+/* One for each halfword of the image. `taken` is the extra cost of jumping, 0 if it cannot. */
+static struct { unsigned char size, cycles, taken, moves_sp; } timings[IMAGE_BYTES / 2];
+static unsigned char memory[IMAGE_BYTES], row[RAM_BYTES / 2];
+static unsigned long long cycles, cycle_limit;
+static uint32_t previous, lowest_sp;
+static int sp_register;
+
+#define TIMING(address) timings[((address) - IMAGE) / 2]
+
+/* Settles the previous instruction, now that its successor is known. */
+static void arrive(uc_engine *uc, uint32_t address)
+{
+    uint32_t next = previous + TIMING(previous).size, sp;
+    cycles += TIMING(previous).cycles;
+    if (next != address && TIMING(previous).taken) {
+        cycles += TIMING(previous).taken;
+    } else {
+        /* Instructions that an IT block skips are not reported, and take a cycle each. */
+        for (; next < address && TIMING(next).size; next += TIMING(next).size) cycles++;
+    }
+    if (TIMING(previous).moves_sp) {
+        uc_reg_read(uc, sp_register, &sp);
+        if (sp < lowest_sp) lowest_sp = sp;
+    }
+}
+
+static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void *unused)
+{
+    if (previous) arrive(uc, address);
+    previous = address;
+    if (cycles > cycle_limit) uc_emu_stop(uc);
+}
+
+static size_t read_file(const char *name, void *into, size_t room)
+{
+    FILE *file = fopen(name, "rb");
+    return file ? fread(into, 1, room, file) : 0;
+}
+
+static void set(uc_engine *uc, int which, uint32_t value)
+{
+    uc_reg_write(uc, which, &value);
+}
+
+static int fail(const char *cause, unsigned row_number)
+{
+    fprintf(stderr, "error: %s on row %u\n", cause, row_number);
+    return 1;
+}
+
+int main(int argc, char **argv)
+{
+    const int arm = !strcmp(argv[1], "arm");
+    const int value_register = arm ? UC_ARM_REG_R0 : UC_RISCV_REG_A0;
+    const uint32_t thumb_bit = arm, entry = atol(argv[3]), row_bytes = atol(argv[5]);
+    uc_engine *uc;
+    uc_hook hook;
+
+    cycle_limit = atoll(argv[6]);
+    sp_register = arm ? UC_ARM_REG_SP : UC_RISCV_REG_SP;
+    if (arm ? uc_open(UC_ARCH_ARM, UC_MODE_THUMB | UC_MODE_MCLASS, &uc)
+            : uc_open(UC_ARCH_RISCV, UC_MODE_RISCV32, &uc)) return fail("unicorn did not start", 1);
+    uc_ctl_set_cpu_model(uc, atoi(argv[2]));
+    uc_mem_map(uc, IMAGE - 0x1000, 0x1000, UC_PROT_READ | UC_PROT_EXEC);
+    uc_mem_map(uc, IMAGE, IMAGE_BYTES, UC_PROT_ALL);
+    uc_mem_map(uc, RAM, RAM_BYTES, UC_PROT_READ | UC_PROT_WRITE);
+    uc_mem_write(uc, IMAGE, memory, read_file("memory.bin", memory, sizeof memory));
+    read_file("timings.bin", timings, sizeof timings);
+    uc_hook_add(uc, &hook, UC_HOOK_CODE, on_instruction, NULL, IMAGE, IMAGE + IMAGE_BYTES - 1);
+    if (!arm) set(uc, UC_RISCV_REG_GP, atol(argv[4]));
+    /* A stop address given to each start would throw the translated code away every time. */
+    uint64_t exits[] = {STOP};
+    uc_ctl_exits_enable(uc);
+    uc_ctl_set_exits(uc, exits, 1);
+
+    for (unsigned number = 1; fread(row, row_bytes, 1, stdin) == 1; number++) {
+        uint32_t result;
+        uc_mem_write(uc, ROW, row, row_bytes);
+        set(uc, value_register, ROW);
+        set(uc, sp_register, lowest_sp = STACK_TOP);
+        set(uc, arm ? UC_ARM_REG_LR : UC_RISCV_REG_RA, STOP | thumb_bit);
+        cycles = previous = 0;
+        const uc_err error = uc_emu_start(uc, entry | thumb_bit, STOP, 0, 0);
+        if (error) return fail(uc_strerror(error), number);
+        if (cycles > cycle_limit) return fail("the model did not return", number);
+        arrive(uc, STOP);
+        uc_reg_read(uc, value_register, &result);
+        printf("R %u %llu %u\n", result, cycles, STACK_TOP - lowest_sp);
+    }
+    return 0;
+}
