@@ -61,6 +61,7 @@ class ShapePrices(_Table, frozen=True):
     inputs_first: bool = False  # all inputs are loaded before the first operation
 
     call: float = 0.0
+    library: float = 0.0  # once, if there is any sum or product
     add_routine: float = 0.0  # once, if there is any sum
     subtract_routine: float = 0.0  # once, if some sums but not all have a negative literal
     mul_routine: float = 0.0
@@ -89,8 +90,8 @@ class Prices(_Table, frozen=True, kw_only=True):
 
 
 def flat_prices(t_add: float, t_mul: float) -> Prices:
-    """For a chip of which only two times are known: on the safe side of every shipped chip."""
-    per_operation = {"call": t_add, "adds": 0.3 * t_add, "muls": 0.1 * t_mul}
+    """For a chip of which only two times are known. The sizes cover every shipped chip."""
+    per_operation = {"call": t_add, "adds": 0.25 * t_add, "muls": 0.1 * t_mul}
     return Prices(
         margin=0.1,
         glue=ShapePrices(**per_operation),
@@ -98,5 +99,5 @@ def flat_prices(t_add: float, t_mul: float) -> Prices:
         flash=ShapePrices(
             call=1000, add_routine=2600, mul_routine=1000, adds=50, muls=50, checks=180
         ),
-        ram=ShapePrices(inputs_first=True, call=64, inputs=2, peak=4),
+        ram=ShapePrices(inputs_first=True, call=64, inputs=2, peak=6),
     )

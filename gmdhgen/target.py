@@ -18,7 +18,7 @@ from gmdhgen.target_file import (
     shipped_names,
 )
 
-__all__ = ["Target", "load_target", "shipped_names"]
+__all__ = ["Target", "clock_of", "load_target", "shipped_names", "target_of"]
 
 _TIMINGS = {
     "exact": "counted by a cycle-exact simulator",
@@ -76,7 +76,7 @@ def load_target(name: str) -> Target:
 
 
 def target_of(file: TargetFile, source: Source) -> Target:
-    clock_hz = _clock_hz(file, source.label)
+    clock_hz = clock_of(file, source.label)
 
     def cycles(key: str, given: str | float | None) -> float:
         where, example = f"{source.label}: {key}", '120, in cycles, or "7.5us"'
@@ -112,7 +112,7 @@ def target_of(file: TargetFile, source: Source) -> Target:
         raise GmdhgenError(f"{source.label}: {error}") from None
 
 
-def _clock_hz(file: TargetFile, label: str) -> int:
+def clock_of(file: TargetFile, label: str) -> int:
     given = [clock for clock in (file.clock, file.clock_hz) if clock is not None]
     if len(given) != 1:
         raise GmdhgenError(f'{label}: give the clock once, as clock = "16MHz" or as clock_hz')

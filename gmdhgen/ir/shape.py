@@ -31,6 +31,7 @@ class Shape:
         )
         self._plain = {
             "call": 1,
+            "library": int(adds + muls > 0),
             "add_routine": int(adds > 0),
             "subtract_routine": int(0 < subtractions < adds),
             "mul_routine": int(muls > 0),

@@ -1,5 +1,6 @@
 """Measures a chip's prices with a target file's own compiler, flags and simulator."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -26,17 +27,18 @@ from gmdhgen.verify.toolchain import ToolFailure, run_tool
 # Each estimate is aimed at the middle of its band: 0 to 8% above for cycles, 0 to 15% for flash.
 _CYCLES_MARGIN = 0.037
 _FLASH_SCALE = 1.07
-_SPARE_RAM_BYTES = 8
+_SPARE_RAM_BYTES = 6
 
 _ROWS = 24
-_GROWN = [(2, 1), (4, 2), (8, 3), (10, 2), (12, 5), (12, 1), (15, 3), (18, 9), (20, 2), (24, 4)]
-_GROWN += [(28, 6), (32, 1), (36, 14), (40, 3), (48, 8), (56, 5), (72, 9), (100, 7)]
-_LAYERED = [(10, 2), (20, 4), (30, 3), (50, 8), (70, 5)]
+# Pairs of a number of operations and a number of inputs.
+_GROWN = [(2, 1), (4, 6), (8, 3), (8, 8), (10, 2), (10, 5), (12, 1), (12, 9), (14, 4), (16, 6)]
+_GROWN += [(18, 2), (20, 9), (24, 4), (28, 6), (30, 1), (36, 14), (40, 3), (50, 8), (90, 7)]
+_LAYERED = [(10, 7), (20, 3), (30, 4), (60, 8)]
 
 _BODY = ["call", "adds", "muls", "literals", "inputs", "held", "saved", "frame", "spills"]
 _GLUE = [*_BODY, "far_spills"]
-_FLASH = [*_GLUE, "add_routine", "subtract_routine", "mul_routine", "checks", "bounds"]
-_RAM = ["call", "inputs", "peak", "saved"]
+_FLASH = [*_GLUE, "library", "add_routine", "subtract_routine", "mul_routine", "checks", "bounds"]
+_LEAST_RAM = {"call": 0, "library": 0, "inputs": 0, "saved": 0, "peak": 4}
 
 
 class Calibration(NamedTuple):
@@ -51,13 +53,12 @@ class Calibration(NamedTuple):
 
 
 def calibration_specimens() -> list[Specimen]:
-    """Each pair above is a number of operations and a number of inputs."""
     plans = [(grown, *size) for size in _GROWN] + [(layered, *size) for size in _LAYERED]
     networks = [make(seed, *size, _ROWS) for seed, (make, *size) in enumerate(plans)]
     return degenerate(_ROWS) + networks
 
 
-def calibrate(toolchain: Toolchain, progress: Callable[[float], None]) -> Calibration:
+def calibrate(toolchain: Toolchain, progress: Callable[[float], object]) -> Calibration:
     add, mul = probe(toolchain)
     specimens, runs = calibration_specimens(), []
     for specimen in specimens:
@@ -92,13 +93,14 @@ def _with_shape_prices(
     sizes = np.maximum(means, np.quantile(means, 0.3))
     glue = fitter.nearest(_GLUE, means - np.mean(arithmetic, axis=1), sizes)
     flash = np.array([run.flash_bytes for run in runs], np.float64)
-    ram = fitter.covering(_RAM, np.array([max(run.ram_bytes, 1) for run in runs], np.float64))
+    ram = fitter.covering(_LEAST_RAM, np.array([run.ram_bytes for run in runs], np.float64))
+    stack_alignment = math.gcd(*(run.stack_bytes for run in runs))
     prices = replace(target.price_tables, glue=glue)
     return replace(
         prices,
         typical=_typical(replace(target, prices=prices), specimens, sizes),
         flash=fitter.nearest(_FLASH, flash, flash, _FLASH_SCALE),
-        ram=replace(ram, call=round(ram.call + _SPARE_RAM_BYTES, 1)),
+        ram=replace(ram, call=round(ram.call + stack_alignment + _SPARE_RAM_BYTES, 1)),
     )
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Protocol, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Singles
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.target_file import Toolchain, find_source, parse
+from gmdhgen.target_file import Source, Toolchain, find_source, parse
 from gmdhgen.verify.run import ChipRun, Job
 from gmdhgen.verify.toolchain import MissingToolchain, require
 
-__all__ = ["ChipRun", "check_toolchain", "row_limit", "run_on_chip", "run_with"]
+__all__ = ["ChipRun", "check_toolchain", "row_limit", "run_on_chip", "run_with", "toolchain_of"]
 
 
 class _Simulator(Protocol):
@@ -27,29 +29,33 @@ def run_on_chip(
     target: str, sources: Mapping[str, str], name: str, rows: Floats | Singles
 ) -> ChipRun:
     """Calls NAME_predict on each row. `target` is a shipped name or the user's own TOML file."""
-    return run_with(_toolchain(target), sources, name, rows)
+    return run_with(toolchain_of(find_source(target)), sources, name, rows)
 
 
 def run_with(
     toolchain: Toolchain, sources: Mapping[str, str], name: str, rows: Floats | Singles
 ) -> ChipRun:
-    return _simulator(toolchain).run(toolchain, Job(sources, name, rows.astype(np.float32)))
+    simulator = _simulator(toolchain)
+    if Path(toolchain.compiler).name != toolchain.compiler:
+        # The compiler runs in a temporary folder.
+        toolchain = replace(toolchain, compiler=str(Path(toolchain.compiler).absolute()))
+    return simulator.run(toolchain, Job(sources, name, rows.astype(np.float32)))
 
 
 def check_toolchain(target: str) -> None:
     """Raises MissingToolchain unless all that `run_on_chip` needs is installed."""
-    _simulator(_toolchain(target))
+    _simulator(toolchain_of(find_source(target)))
 
 
 def row_limit(target: str) -> int:
     """How many rows a check on this chip runs by default."""
-    return _toolchain(target).rows
+    return toolchain_of(find_source(target)).rows
 
 
-def _toolchain(target: str) -> Toolchain:
-    toolchain = parse(find_source(target)).toolchain
+def toolchain_of(source: Source) -> Toolchain:
+    toolchain = parse(source).toolchain
     if toolchain is None:
-        raise GmdhgenError(f"{target}: no [toolchain] table says how to compile and simulate")
+        raise GmdhgenError(f"{source.label}: no [toolchain] table says how to compile and simulate")
     return toolchain
 
 

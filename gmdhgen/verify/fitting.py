@@ -1,6 +1,6 @@
 """Finds the prices that best explain what was measured."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple, get_args
 
@@ -84,14 +84,15 @@ class ShapeFitter:
 
         return self._best(names, solve)
 
-    def covering(self, names: Sequence[str], figures: Floats) -> ShapePrices:
-        """The lowest prices that put no specimen below its figure."""
+    def covering(self, least: Mapping[str, float], figures: Floats) -> ShapePrices:
+        """The lowest prices, from `least` up, that put no specimen below its figure."""
 
         def solve(table: Floats) -> tuple[Floats, float]:
-            found = linprog((table / figures[:, None]).mean(axis=0), A_ub=-table, b_ub=-figures)
+            bounds = [(price, None) for price in least.values()]
+            found = linprog(table.mean(axis=0), A_ub=-table, b_ub=-figures, bounds=bounds)
             return np.ceil(found.x * 10 - 1e-6) / 10, found.fun
 
-        return self._best(names, solve)
+        return self._best(list(least), solve)
 
     def _best(
         self, names: Sequence[str], solve: Callable[[Floats], tuple[Floats, float]]

@@ -43,17 +43,20 @@ def grown(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
     reuse = random.uniform(0.25, 0.75)
     unread: list[_Signal] = []
     read: list[_Signal] = []
+    unused = list(network.inputs)
 
     def operand(fresh: float) -> _Signal:
         if unread and random.random() < fresh:
             read.append(unread.pop(-1 if random.random() < 0.7 else random.integers(len(unread))))
             return read[-1]
+        if unused and random.random() < 0.6:
+            return unused.pop(random.integers(len(unused)))
         choices = read if read and random.random() < reuse else network.inputs
         return choices[random.integers(len(choices))]
 
     while not unread or network.operations + 2 * len(unread) < operations:
         first, kind = operand(0.75), random.random()
-        if kind < 0.3 and not first.is_offset:
+        if kind < 0.3:
             unread.append(network.offset(first))
         elif kind < 0.62:
             unread.append(network.plus_term(first, operand(0.5)))
@@ -96,7 +99,6 @@ def degenerate(rows: int) -> list[Specimen]:
 class _Signal(NamedTuple):
     at: int
     values: Floats  # on the pilot rows
-    is_offset: bool = False  # a search would merge a second offset into this one
 
     @property
     def size(self) -> float:
@@ -120,8 +122,7 @@ class _Network:
         self.inputs = [_Signal(self._builder.input(at), pilot[:, at]) for at in range(inputs)]
 
     def offset(self, signal: _Signal) -> _Signal:
-        total = self._add(self.coefficient(signal.size * self._share(-1.0, 1.5)), signal)
-        return total._replace(is_offset=True)
+        return self._add(self.coefficient(signal.size * self._share(-1.0, 1.5)), signal)
 
     def scaled(self, signal: _Signal, size: float) -> _Signal:
         return self._mul(self.coefficient(size / signal.size * self._share(-0.3, 0.3)), signal)

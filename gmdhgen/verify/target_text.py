@@ -1,20 +1,52 @@
-"""Writes measured keys into a target file's text, keeping the rest as its author wrote it."""
+"""A target file's text with its prices measured anew, and the rest as its author wrote it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import msgspec
 import tomlkit
 
-from gmdhgen.target_file import FORMAT_VERSION, Source
+from gmdhgen.files import read_bytes
+from gmdhgen.target import clock_of, target_of
+from gmdhgen.target_file import FORMAT_VERSION, Source, parse
+from gmdhgen.verify.calibration import calibrate
+from gmdhgen.verify.chip import toolchain_of
+from gmdhgen.verify.hardware import read_back
 
 
-def rewritten(source: Source, keys: Mapping[str, object], toolchain: Mapping[str, object]) -> str:
-    """`source` with new values for `keys`, and for those of its [toolchain] table."""
+def from_simulator(
+    source: Source, changes: Mapping[str, object], progress: Callable[[float], object]
+) -> str:
+    """`changes` replace keys of the [toolchain] table."""
+    clock_of(parse(source), source.label)
+    toolchain = msgspec.structs.replace(toolchain_of(source), **changes)
+    document = _document(source)
+    document["toolchain"].update(changes)  # type: ignore[union-attr]
+    return _with_measured(document, calibrate(toolchain, progress)._asdict())
+
+
+def from_hardware(source: Source, results: Path) -> str:
+    file = parse(source)
+    clock_of(file, source.label)
+    known = target_of(file, source) if file.prices else None
+    # A serial log often holds noise from before the board was ready.
+    printed = read_bytes(results).decode(errors="replace")
+    document = _document(source)
+    if source.path is None:
+        # What a shipped file notes is true of its simulator, and its compiler may not be the user's.
+        for key in ("note", "built_with"):
+            document.pop(key, None)
+    return _with_measured(document, read_back(printed, str(results), known)._asdict())
+
+
+def _document(source: Source) -> tomlkit.TOMLDocument:
     document = tomlkit.parse(source.text.replace("\r\n", "\n"))
     if source.alias is not None:
         document.update(document.pop("aliases")[source.alias].unwrap())
-    if toolchain:
-        document.setdefault("toolchain", {}).update(toolchain)
+    return document
+
+
+def _with_measured(document: tomlkit.TOMLDocument, keys: Mapping[str, object]) -> str:
     document.pop("prices", None)
     document.update({"format_version": FORMAT_VERSION, **msgspec.to_builtins(keys)})
     return tomlkit.dumps(document)
