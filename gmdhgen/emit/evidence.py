@@ -88,5 +88,5 @@ def header_evidence(model: ModelFile) -> list[str]:
         f"Cost on {chip_text(target)}, for {operations_text(model)}:",
         *listed(cost_figures(point.cost, model.budget, target)),
         cost_caveat(target),
-        "Reentrant." if target.reentrant else "Not reentrant when built this way.",
+        "Reentrant." if target.reentrant else "Do not rely on it being reentrant on this chip.",
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gmdhgen.ir.program import LITERALS, Function
 
 _SUM, _PRODUCT, _ATOM = range(3)
+_BINDINGS = {"add": _SUM, "mul": _PRODUCT}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Statement:
 class _Expression:
     addends: tuple[str, ...]
     binding: int
+    # It is a literal, or one takes part in its outermost run of sums or of products.
+    has_literal: bool = False
 
     def text(self, context: int) -> str:
         """The text, in brackets unless it binds at least as tightly as `context`."""
@@ -53,9 +56,16 @@ def statements(function: Function, spelling: Spelling) -> list[Statement]:
         if op.kind == "input":
             expression = _Expression((spelling.inputs[int(op.immediates[0])],), _ATOM)
         elif op.kind in LITERALS:
-            expression = _Expression((spelling.literal(op.immediates[0]),), _ATOM)
+            expression = _Expression((spelling.literal(op.immediates[0]),), _ATOM, True)
         else:
             operands = [expressions[operand] for operand in op.operands]
+            for side in (0, 1):
+                # SDCC merges two literals in one run, brackets or not, but never through a name.
+                inner, other = operands[side], function.ops[op.operands[1 - side]]
+                same_run = inner.binding == _BINDINGS[op.kind]
+                if other.kind in LITERALS and same_run and inner.has_literal:
+                    parts += 1
+                    operands[side] = named(inner, f"{spelling.part_prefix}{parts}")
             expression = _combine(op.kind, *operands)
             longest_first = sorted((0, 1), key=lambda side: -len(operands[side].text(_SUM)))
             for side in longest_first:
@@ -72,7 +82,9 @@ def statements(function: Function, spelling: Spelling) -> list[Statement]:
 
 
 def _combine(kind: str, left: _Expression, right: _Expression) -> _Expression:
+    run = (_ATOM, _BINDINGS[kind])
+    has_literal = any(side.has_literal and side.binding in run for side in (left, right))
     # Float arithmetic is not associative, so a right operand of equal rank keeps its brackets.
     if kind == "add":
-        return _Expression((*left.addends, right.text(_PRODUCT)), _SUM)
-    return _Expression((f"{left.text(_PRODUCT)} * {right.text(_ATOM)}",), _PRODUCT)
+        return _Expression((*left.addends, right.text(_PRODUCT)), _SUM, has_literal)
+    return _Expression((f"{left.text(_PRODUCT)} * {right.text(_ATOM)}",), _PRODUCT, has_literal)

@@ -93,7 +93,7 @@ def verify(
 def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
     """The chip to run on. A model file can select a shipped toolchain, and nothing else."""
     if named is None:
-        if model.target.name not in shipped_names():
+        if not model.target.shipped or model.target.name not in shipped_names():
             raise GmdhgenError(
                 f"the model is for {model.target.name!r}, which is not a shipped chip; "
                 "name its file with --target"
