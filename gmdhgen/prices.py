@@ -69,6 +69,7 @@ class ShapePrices(_Table, frozen=True):
     muls: float = 0.0
     literals: float = 0.0
     inputs: float = 0.0  # those that are used
+    shared: float = 0.0  # computed values that are read more than once
     held: float = 0.0  # values that must outlast a call
     peak: float = 0.0  # the most that are held at once,
     saved: float = 0.0  # and how many of those are in registers
@@ -91,13 +92,13 @@ class Prices(_Table, frozen=True, kw_only=True):
 
 def flat_prices(t_add: float, t_mul: float) -> Prices:
     """For a chip of which only two times are known. The sizes cover every shipped chip."""
-    per_operation = {"call": t_add, "adds": 0.25 * t_add, "muls": 0.1 * t_mul}
+    overhead = ShapePrices(call=t_add, adds=0.25 * t_add, muls=0.1 * t_mul)
     return Prices(
         margin=0.1,
-        glue=ShapePrices(**per_operation),
-        typical=ShapePrices(**per_operation),
+        glue=overhead,
+        typical=overhead,
         flash=ShapePrices(
             call=1000, add_routine=2600, mul_routine=1000, adds=50, muls=50, checks=180
         ),
-        ram=ShapePrices(inputs_first=True, call=64, inputs=2, peak=6),
+        ram=ShapePrices(inputs_first=True, call=64, inputs=2, shared=3, peak=4),
     )

@@ -116,8 +116,7 @@ def clock_of(file: TargetFile, label: str) -> int:
     given = [clock for clock in (file.clock, file.clock_hz) if clock is not None]
     if len(given) != 1:
         raise GmdhgenError(f'{label}: give the clock once, as clock = "16MHz" or as clock_hz')
-    if file.clock is None:
-        return round(parse_quantity(given[0], PLAIN, f"{label}: clock_hz", "16_000_000"))
-    # A small bare number, such as 16, was meant to have a unit.
-    units = FREQUENCY if isinstance(file.clock, str) or file.clock < 1000 else PLAIN
-    return round(parse_quantity(file.clock, units, f"{label}: clock", '"16MHz"'))
+    hertz = round(parse_quantity(given[0], FREQUENCY, f"{label}: clock", '"16MHz"'))
+    if hertz < 1000:
+        raise GmdhgenError(f'{label}: the clock is under 1 kHz; give a unit, as in "16MHz"')
+    return hertz

@@ -95,10 +95,8 @@ def find_source(name: str) -> Source:
     chips = {alias: chip for chip in texts for alias in aliases_of(chip)}
     if folded in chips:
         return Source(chips[folded], texts[chips[folded]], alias=folded)
-    raise GmdhgenError(
-        f"unknown target {name!r}; {suggestion(name, [*texts, *chips])} "
-        "(see `gmdhgen targets`; a chip of your own is FILE.toml)"
-    )
+    hint = suggestion(name, [*texts, *chips])
+    raise GmdhgenError(f"unknown target {name!r} (a file's name ends in .toml); {hint}")
 
 
 def parse(source: Source) -> TargetFile:

@@ -13,13 +13,13 @@ def require_chip(name):
     try:
         check_toolchain(name)
     except MissingToolchain as missing:
-        _give_up(str(missing))
+        give_up(str(missing))
 
 
 def require_program(program, package):
     if shutil.which(program) is None:
-        _give_up(f"{program} was not found; install the package {package}")
+        give_up(f"{program} was not found; install the package {package}")
 
 
-def _give_up(reason):
+def give_up(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

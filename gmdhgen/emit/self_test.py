@@ -56,8 +56,9 @@ def _candidates(signature: Signature) -> Singles:
     # Multiples of irrational numbers need no generator, whose stream a NumPy release may change.
     inside = np.outer(np.arange(1, _CANDIDATES), 100 * np.sqrt(np.arange(len(low)) + 1.5)) % 1
     shares = np.vstack([np.zeros(len(low)), np.ones(len(low)), inside])
+    points: Singles = np.clip(low * (1 - shares) + high * shares, low, high).astype(np.float32)
     # Adding zero turns -0.0, which SDCC's library mishandles, into 0.0.
-    return np.clip(low * (1 - shares) + high * shares, low, high).astype(np.float32) + 0
+    return points + np.float32(0)
 
 
 def _listed(values: Singles) -> str:

@@ -38,11 +38,12 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
     Without rows, `cycles` follows from the number of operations alone, and is approximate.
     """
     prices, shape = target.price_tables, Shape(program)
+    timed = program.functions[program.timed]
     if rows is None:
-        timed = program.functions[program.timed]
         cycles = typical_cycles(target, timed.count("add"), timed.count("mul"))
     else:
-        cycles = slowest(row_cycles(program, target, rows)) * (1 + prices.margin)
+        arithmetic = slowest(arithmetic_cycles(timed, target, rows))
+        cycles = (arithmetic + shape.total(prices.glue)) * (1 + prices.margin)
     figures = cycles, shape.total(prices.flash), shape.total(prices.ram)
     return Cost(*(max(math.ceil(figure), 1) for figure in figures))
 

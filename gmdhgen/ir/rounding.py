@@ -115,7 +115,8 @@ def _significand(bits: _Integers) -> _Integers:
 
 
 def _signed(bits: _Integers, size: _Integers) -> _Integers:
-    return size * (1 - (bits >> 31 << 1))
+    factor: _Integers = 1 - (bits >> 31 << 1)
+    return size * factor
 
 
 def _bit_length(sizes: _Integers) -> _Integers:

@@ -39,6 +39,7 @@ class Shape:
             "muls": muls,
             "literals": sum(op.kind in LITERALS for op in function.ops),
             "inputs": function.count("input"),
+            "shared": len(function.shared_signals()),
             "checks": len(checks),
             "bounds": len({bound for op in checks for bound in op.immediates} - {0.0}),
         }

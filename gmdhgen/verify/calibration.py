@@ -21,24 +21,27 @@ from gmdhgen.verify.chip import run_with
 from gmdhgen.verify.fitting import ShapeFitter, operand_prices, with_operand_orders
 from gmdhgen.verify.probes import probe
 from gmdhgen.verify.run import ChipRun
-from gmdhgen.verify.specimens import NAME, Specimen, degenerate, grown, layered
+from gmdhgen.verify.specimens import NAME, Specimen, chained, degenerate, grown, layered
 from gmdhgen.verify.toolchain import ToolFailure, run_tool
 
 # Each estimate is aimed at the middle of its band: 0 to 8% above for cycles, 0 to 15% for flash.
 _CYCLES_MARGIN = 0.037
 _FLASH_SCALE = 1.07
-_SPARE_RAM_BYTES = 6
+# RAM must never be under, even for networks larger than any specimen.
+_RAM_SCALE = 1.1
+_SPARE_RAM_BYTES = 4
 
 _ROWS = 24
 # Pairs of a number of operations and a number of inputs.
 _GROWN = [(2, 1), (4, 6), (8, 3), (8, 8), (10, 2), (10, 5), (12, 1), (12, 9), (14, 4), (16, 6)]
-_GROWN += [(18, 2), (20, 9), (24, 4), (28, 6), (30, 1), (36, 14), (40, 3), (50, 8), (90, 7)]
+_GROWN += [(18, 2), (20, 9), (24, 4), (28, 6), (30, 1), (36, 14), (40, 3), (50, 8), (100, 3)]
 _LAYERED = [(10, 7), (20, 3), (30, 4), (60, 8)]
+_CHAINED = [(48, 2)]
 
 _BODY = ["call", "adds", "muls", "literals", "inputs", "held", "saved", "frame", "spills"]
 _GLUE = [*_BODY, "far_spills"]
 _FLASH = [*_GLUE, "library", "add_routine", "subtract_routine", "mul_routine", "checks", "bounds"]
-_LEAST_RAM = {"call": 0, "library": 0, "inputs": 0, "saved": 0, "peak": 4}
+_LEAST_RAM = {"call": 0, "library": 0, "inputs": 0, "shared": 0, "saved": 0, "peak": 4}
 
 
 class Calibration(NamedTuple):
@@ -53,8 +56,9 @@ class Calibration(NamedTuple):
 
 
 def calibration_specimens() -> list[Specimen]:
-    plans = [(grown, *size) for size in _GROWN] + [(layered, *size) for size in _LAYERED]
-    networks = [make(seed, *size, _ROWS) for seed, (make, *size) in enumerate(plans)]
+    plans = [(grown, size) for size in _GROWN] + [(layered, size) for size in _LAYERED]
+    plans += [(chained, size) for size in _CHAINED]
+    networks = [make(seed, *size, _ROWS) for seed, (make, size) in enumerate(plans)]
     return degenerate(_ROWS) + networks
 
 
@@ -78,7 +82,7 @@ def calibrate(toolchain: Toolchain, progress: Callable[[float], object]) -> Cali
         t_mul,
         _float_rules(specimens, runs),
         _timing(toolchain),
-        _built_with(toolchain),
+        built_with(toolchain),
         _with_shape_prices(target, specimens, runs),
     )
 
@@ -93,7 +97,9 @@ def _with_shape_prices(
     sizes = np.maximum(means, np.quantile(means, 0.3))
     glue = fitter.nearest(_GLUE, means - np.mean(arithmetic, axis=1), sizes)
     flash = np.array([run.flash_bytes for run in runs], np.float64)
-    ram = fitter.covering(_LEAST_RAM, np.array([run.ram_bytes for run in runs], np.float64))
+    ram = fitter.covering(
+        _LEAST_RAM, _RAM_SCALE * np.array([run.ram_bytes for run in runs], np.float64)
+    )
     stack_alignment = math.gcd(*(run.stack_bytes for run in runs))
     prices = replace(target.price_tables, glue=glue)
     return replace(
@@ -142,7 +148,7 @@ def _timing(toolchain: Toolchain) -> Timing:
     return "modelled" if modelled else "exact"
 
 
-def _built_with(toolchain: Toolchain) -> str:
+def built_with(toolchain: Toolchain) -> str:
     banner = run_tool([toolchain.compiler, "--version"], Path.cwd()).decode(errors="replace")
     version = re.findall(r"\d+\.\d+\.\d+", banner)[:1]
     return " ".join([Path(toolchain.compiler).name, *version, *toolchain.flags])

@@ -49,11 +49,12 @@ def with_operand_orders(
     orders = get_args(OperandOrder)
     sums = [SumPrices(order=order, **add) for order in orders]
     products = [ProductPrices(order=order, **mul) for order in orders]
+    candidates: list[SumPrices | ProductPrices] = [*sums, *products]
     explained = {
         table: np.array(
             [operation_cycles(*pair, table) for pair in zip(functions, traces, strict=True)]
         )
-        for table in (*sums, *products)
+        for table in candidates
     }
     measured = np.array(cycles)
 

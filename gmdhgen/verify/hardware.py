@@ -23,7 +23,7 @@ from gmdhgen.version import VERSION
 _MARK = "gmdhgen-benchmark-1"
 _ROWS = 16
 _INPUTS = 3
-_SINGLE_OPERATIONS = ("x[0]", "nothing(x[0], x[1])", "x[0] + x[1]", "x[0] * x[1]")
+_SINGLE_OPERATIONS = ("x[0]", "gmdhgen_nothing(x[0], x[1])", "x[0] + x[1]", "x[0] * x[1]")
 _LONGEST_KERNEL = 2**26
 
 _Table = TypeVar("_Table", SumPrices, ProductPrices, ShapePrices)

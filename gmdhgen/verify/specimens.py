@@ -68,6 +68,16 @@ def grown(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
     return network.finish(network.offset(network.scaled(total, 1.0)))
 
 
+def chained(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
+    """Many shared signals, each soon done with, as in a close fit to a smooth curve."""
+    network = _Network(seed, inputs, rows)
+    earlier, latest = network.inputs[-1], network.inputs[0]
+    while network.operations < operations:
+        factor = network.plus_term(network.offset(latest), earlier)
+        earlier, latest = latest, network.product(latest, factor)
+    return network.finish(latest)
+
+
 def layered(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
     """Six-coefficient nodes on inputs and earlier nodes, as the layered search builds them."""
     network = _Network(seed, inputs, rows)

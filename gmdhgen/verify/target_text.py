@@ -21,7 +21,7 @@ def from_simulator(
     clock_of(parse(source), source.label)
     toolchain = msgspec.structs.replace(toolchain_of(source), **changes)
     document = _document(source)
-    document["toolchain"].update(changes)  # type: ignore[union-attr]
+    document["toolchain"].update(changes)
     return _with_measured(document, calibrate(toolchain, progress)._asdict())
 
 
@@ -33,7 +33,7 @@ def from_hardware(source: Source, results: Path) -> str:
     printed = read_bytes(results).decode(errors="replace")
     document = _document(source)
     if source.path is None:
-        # What a shipped file notes is true of its simulator, and its compiler may not be the user's.
+        # These describe the simulator and our compiler, not the board and the user's.
         for key in ("note", "built_with"):
             document.pop(key, None)
     return _with_measured(document, read_back(printed, str(results), known)._asdict())

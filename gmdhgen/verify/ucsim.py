@@ -32,6 +32,7 @@ _PORTS = {
     "Z80": _Port("sz80", "rom", 0x7FFF, "<", "0xfffe - (depth)", "1024"),
 }
 _CALL_BYTES = 3
+_FIRST_ROW_SECONDS = 10.0
 _RAM_AREAS = re.compile(r"_?(DATA|INITIALIZED)|(D|O|I|P|X|XI)SEG|BSEG_BYTES|BIT_BANK")
 
 
@@ -66,12 +67,17 @@ def run(toolchain: Toolchain, job: Job) -> ChipRun:
 def _simulate(core: str, job: Job, folder: Path) -> list[int]:
     """The clock at each entry to the model and each return from it."""
     port = _PORTS[core]
-    commands = [f"break {address:#x}" for address in _entry_and_return(job, folder)]
-    commands += ["run", "state"] * (2 * len(job.rows)) + ["run", "quit", ""]
+    breaks = "".join(f"break {address:#x}\n" for address in _entry_and_return(job, folder))
     job.rows.astype(f"{port.byte_order}f4").tofile(folder / "rows.bin")
     interface = f"if={port.memory}[{port.address:#x}],in=rows.bin,out=results.bin"
     command = [port.simulator, "-t", core, "-b", "-I", interface, "firmware.ihx"]
-    printed = run_tool(command, folder, "\n".join(commands).encode(), job.seconds)
+    try:
+        # A stack that overflows is likely to hang, and that shows on the first row.
+        run_tool(command, folder, f"{breaks}run\nrun\nquit\n".encode(), _FIRST_ROW_SECONDS)
+    except ToolFailure as failure:
+        raise ToolFailure(f"{failure}: the model hangs, or its stack overflows") from None
+    script = breaks + "run\nstate\n" * (2 * len(job.rows)) + "run\nquit\n"
+    printed = run_tool(command, folder, script.encode(), job.seconds)
     return [int(clock) for clock in re.findall(rb"last reset= \S+ sec \((\d+) clks", printed)]
 
 

@@ -1,0 +1,35 @@
+import json
+from pathlib import Path
+
+CHIPS = ["atmega328p", "attiny85", "cortex-m0plus", "cortex-m3", "mcs51"]
+CHIPS += ["rv32ec", "rv32imc", "stm8", "z80"]
+
+
+def test_json_lists_the_nine_chips(cli):
+    listed = {chip["name"]: chip for chip in json.loads(cli("targets", "--json").out)}
+    assert list(listed) == CHIPS
+    assert listed["rv32ec"]["t_mul"] > 5 * listed["rv32ec"]["t_add"]
+    assert listed["cortex-m3"]["t_mul"] < listed["cortex-m3"]["t_add"]
+    assert json.loads(cli("targets", "stm32f103", "--json").out)["clock_hz"] == 72_000_000
+
+
+def test_the_comparison_has_a_line_for_each_chip(cli):
+    lines = cli("targets").out.splitlines()
+    assert [line.split()[0] for line in lines[1:10]] == CHIPS
+    assert "exact" in lines[1] and "uno" in lines[1] and "modelled" in lines[3]
+
+
+def test_one_chip_shows_its_compiler_and_note(cli):
+    shown = cli("targets", "rp2040").out
+    assert all(part in shown for part in ("125 MHz", "arm-none-eabi-gcc", "modelled", "Pico SDK"))
+
+
+def test_a_users_file_is_shown_as_theirs(cli):
+    Path("mine.toml").write_text('clock = "8MHz"\nt_add = "15us"\nt_mul = 160\n')
+    shown = cli("targets", "./mine.toml").out
+    assert "120 cycles" in shown and "user's own" in shown
+
+
+def test_bad_names_are_refused(cli):
+    assert cli("targets", "cortexm3").refused("did you mean 'cortex-m3'")
+    assert cli("targets", "absent.toml").refused("absent.toml", "cannot read")
