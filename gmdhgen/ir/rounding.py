@@ -89,7 +89,8 @@ def _mcs51_round(sign: _Integers, exponent: _Integers, wide: _Integers) -> _Inte
 
 
 def _mcs51_significand(bits: _Integers) -> _Integers:
-    return bits & _FRACTION | np.minimum(bits & _INFINITY, _HIDDEN)
+    hidden: _Integers = np.minimum(bits & _INFINITY, _HIDDEN)
+    return bits & _FRACTION | hidden
 
 
 def _by_magnitude(left: Singles, right: Singles) -> tuple[_Integers, _Integers]:
