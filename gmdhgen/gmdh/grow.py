@@ -4,14 +4,10 @@ import math
 from dataclasses import dataclass
 
 from gmdhgen.front import Point
-from gmdhgen.gmdh.archive import Candidate
-from gmdhgen.gmdh.breeding import Breeder
-from gmdhgen.gmdh.knobs import K
-from gmdhgen.gmdh.lower import describe, lower
-from gmdhgen.gmdh.minimax import evened_out
-from gmdhgen.gmdh.network import Network
+from gmdhgen.gmdh.adapting import Adapter
+from gmdhgen.gmdh.archive import WINDOW, Archive, Candidate
+from gmdhgen.gmdh.finishing import finish
 from gmdhgen.gmdh.problem import Problem
-from gmdhgen.gmdh.tape import Bench
 from gmdhgen.selection.evaluator import Job, Progress
 
 
@@ -19,18 +15,22 @@ from gmdhgen.selection.evaluator import Job, Progress
 class _Effort:
     work: float  # in the meter's units, for a search that ends at _USUAL_LEVELS
     rows: int  # the most that any fit uses
-    spacing: float  # the fall in score between evaluated networks, away from any limit
+    teacher_rows: int
+    stride: int  # levels between evaluated networks, away from any limit
+    polish_steps: int
 
 
 _EFFORTS = {
-    "quick": _Effort(0.7e6, 4000, 0.5),
-    "normal": _Effort(6e6, 20_000, 0.1),
-    "thorough": _Effort(12e6, 40_000, 0.05),
+    "quick": _Effort(0.4e6, 4000, 200, 5, 0),
+    "normal": _Effort(4.5e6, 20_000, 450, 2, 25),
+    "thorough": _Effort(9e6, 40_000, 600, 1, 40),
 }
 _USUAL_LEVELS = 60
 _MOST_LEVELS = 200
 _UNLIMITED_LEVELS = 100
-_MOST_EXPANSIONS = 6
+_PATIENCE = 18
+# Past the last affordable level, since pruning from there still improves it.
+_OVERSHOOT = 4
 
 
 def grow(job: Job, progress: Progress) -> list[Point]:
@@ -42,127 +42,122 @@ class _Growth:
         self.effort = _EFFORTS[job.effort]
         self.problem = Problem(job, self.effort.rows)
         self.evaluator, self.goal = job.evaluator, job.evaluator.goal
-        self.breeder = Breeder(self.problem)
-        self.all_rows = Bench(self.problem.rows, self.problem.meter)
+        is_minor = job.share < 0.5
+        self.adapter = Adapter(self.problem, self.effort.teacher_rows * (2 if is_minor else 3) // 3)
+        self.polish_steps = 0 if is_minor else self.effort.polish_steps
         self.points: list[Point] = []
-        self.finished: set[int] = set()
-        self.last: Candidate | None = None
+        self.finished: list[Candidate] = []
         self.planned = self._planned_levels()
-        total = K.work * job.share * self.effort.work * math.sqrt(self.planned / _USUAL_LEVELS)
-        self.work_unit = total / sum(map(_level_weight, range(1, self.planned + 1)))
+        work = job.share * self.effort.work * (self.planned / _USUAL_LEVELS) ** 0.75
+        self.work_unit = work / sum(map(_level_weight, range(1, self.planned + 1)))
+        self.work_due = 0.0
+
+    @property
+    def archive(self) -> Archive:
+        return self.adapter.breeder.archive
 
     def _planned_levels(self) -> int:
-        cycles, problem = self.goal.budget.max_cycles, self.problem
-        if cycles is None:
+        budget, problem = self.goal.budget, self.problem
+        if budget.max_cycles is None:
             return _USUAL_LEVELS
-        affordable = (cycles - problem.free_cycles) / problem.level_cycles
-        return min(max(round(affordable) + K.window, 10), _MOST_LEVELS)
+        affordable = (budget.max_cycles - problem.free_cycles) / problem.level_cycles
+        # With an error limit too, a generous time limit is unlikely to be used up.
+        most = _USUAL_LEVELS + _OVERSHOOT if budget.limits_error else _MOST_LEVELS
+        return min(max(round(affordable) + _OVERSHOOT, 10), most)
 
     def run(self, progress: Progress) -> list[Point]:
-        """A size is final once the search is a window past it: pruning no longer reaches it."""
         budget = self.goal.budget
         most = _MOST_LEVELS if budget.limits_error or budget.limits_cost else _UNLIMITED_LEVELS
-        self._finish_level(1)
-        level = 0
-        while level < most and len(self.problem.rows.inputs):
-            level += 1
+        self._finish(self.archive.best(1))
+        if not self.problem.scaling.columns:
+            return self.points
+        for level in range(1, most + 1):
+            self.adapter.adapt(level)
             self._breed(level)
-            self._finish_level(level - K.window)
-            progress(min(level / self.planned, 1.0) ** 2)
+            if level > _OVERSHOOT and self._is_worth_finishing(level - _OVERSHOOT):
+                self._finish_level(level - _OVERSHOOT)
+            progress((level / self.planned) ** 2)
             if self._has_stalled(level) or self._has_enough():
                 break
-        for last_level in range(level - K.window + 1, level + 1):
-            self._finish_level(last_level, closely=True)
+        # The window may have improved since it was evaluated.
+        for late in range(max(level - WINDOW, 1), level + 1):
+            if late == level or self._is_near_a_limit(self.archive.best(late)):
+                self._finish_level(late)
         return self.points
 
     def _breed(self, level: int) -> None:
-        meter, breeder = self.problem.meter, self.breeder
-        # Beyond the plan, the search only looks for the way out of a missed budget.
-        weight = _level_weight(min(level, self.planned)) * (1 if level <= self.planned else 0.4)
-        until = meter.work + self.work_unit * weight
-        if level > 6:
-            breeder.widen_if_needed(level)
-        while True:
-            slope = max(breeder.archive.slope(level), K.minslope * K.n1 / breeder.trial_rows)
-            parent = breeder.archive.next_parent(level, K.window, K.fat * slope)
-            if parent.expansions >= _MOST_EXPANSIONS:
+        """Spends the level's share of the work. A debt carries over, but savings do not."""
+        meter, breeder = self.problem.meter, self.adapter.breeder
+        weight = _level_weight(min(level, self.planned)) * (1 if level <= self.planned else 0.5)
+        self.work_due = min(self.work_due, meter.work) + self.work_unit * weight
+        is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf
+        while meter.work < self.work_due or is_last:
+            least_slope = (2 if breeder.scoring.is_taught else 6) / breeder.trial_rows
+            slope = max(self.archive.slope(level), least_slope)
+            parent = self.archive.next_parent(level, slope)
+            if parent is None:
                 return
-            breeder.expand(parent, slope, _MOST_LEVELS)
-            if meter.work >= until:
-                return
+            breeder.expand(parent, slope)
+            is_last = False
+        if self.polish_steps and (leader := self.archive.best(level)).level == level:
+            breeder.polish(leader, self.polish_steps)
 
     def _has_stalled(self, level: int) -> bool:
-        archive = self.breeder.archive
-        if level <= K.patience:
-            return False
-        return archive.best(level - K.patience).score - archive.best(level).score < 1e-3
+        """Past the plan, only a gain that a user would notice keeps the search going."""
+        least = 1e-3 if level <= self.planned else 0.06
+        return level > _PATIENCE and self.archive.gain(level, _PATIENCE) < least
 
     def _has_enough(self) -> bool:
         goal, last = self.goal, self.points[-1]
         if goal.budget.limits_error:
             # Training rows flatter a model, so without held rows the search goes well past.
             needed = 1.0 if self.evaluator.holds_rows_out else 0.25
-            if min(goal.error(point.errors) for point in self.points) > needed:
-                return goal.cost_ratio(last.cost) > 4
-            if goal.budget.max_cycles is None:
+            reaching = [point for point in self.points if goal.error(point.errors) <= needed]
+            if not reaching:
+                return goal.cost_ratio(last.cost) > 8 and len(self.points) > 20
+            if not goal.could_prefer(last.cost.cycles, reaching):
                 return True
         return not goal.affords(last.cost)
 
-    def _finish_level(self, level: int, closely: bool = False) -> None:
-        if level < 1:
-            return
-        leader = self.breeder.archive.best(level)
-        if self.last is not None and self.points:
-            gain = self.last.score - leader.score
-            if gain < self.effort.spacing and not (closely or self._is_near_a_limit(leader)):
-                return
-        work = self.problem.meter.work
-        for candidate in self.breeder.archive.levels[leader.level][:3]:
-            fingerprint = candidate.network.structure.fingerprint
-            if candidate is leader and fingerprint in self.finished:
-                break
-            self.finished.add(fingerprint)
-            if point := self._finish(candidate):
-                self.points.append(point)
-                self.last = candidate
-                break
-        self.problem.meter.work = work
+    def _is_worth_finishing(self, level: int) -> bool:
+        leader = self.archive.best(level)
+        is_due = level >= self.finished[-1].level + self.effort.stride
+        return is_due or self._is_near_a_limit(leader)
 
     def _is_near_a_limit(self, leader: Candidate) -> bool:
-        assert self.last is not None
-        last = self.points[-1]
-        growth = (leader.level + 3) / self.last.level
-        fall = math.exp((leader.score - self.last.score) / 2)
-        error = self.goal.error(last.errors) if self.goal.budget.limits_error else 0.0
-        return (
-            self.goal.cost_ratio(last.cost) * growth > 1
-            or (error > 1 > error * fall / 1.3)
-            or len(self.problem.rows) <= 2000
-        )
+        """Judged by scaling the last evaluated point by the leader's size and score."""
+        last, point, goal = self.finished[-1], self.points[-1], self.goal
+        cycles_a_level = self.problem.level_cycles / point.cost.cycles
+        growth = 1 + (leader.level - last.level) * cycles_a_level
+        if abs(goal.cost_ratio(point.cost) * growth - 1) < 3 * self.problem.level_cycles / (
+            point.cost.cycles * growth
+        ):
+            return True
+        fall = math.exp(min(leader.score - last.score, 50) / 2)
+        return goal.budget.limits_error and 0.7 < goal.error(point.errors) * fall < 1.3
+
+    def _finish_level(self, level: int) -> None:
+        """The best network up to this size or, if that cannot be had, a runner-up."""
+        leader = self.archive.best(level)
+        if leader in self.finished:
+            return
+        for candidate in self.archive.levels[leader.level][:3]:
+            point = self._finish(candidate)
+            # Networks of one size differ by a few percent in cycles.
+            if point and not 1 < self.goal.cost_ratio(point.cost) < 1.015:
+                return
 
     def _finish(self, candidate: Candidate) -> Point | None:
-        """Refits on all rows until tame, and evaluates what the limits call for."""
-        problem, network = self.problem, candidate.network
-        for _ in range(3):
-            fit, _loss = problem.fit_tamely(network, self.all_rows, candidate.damping, 6, 2e-3)
-            network = fit.network
-            if problem.guard.is_tame(network):
-                break
-        else:
-            return None
-        networks = [network]
-        if self.goal.budget.limits_largest_error:
-            networks += filter(problem.guard.is_tame, evened_out(network, problem))
-        points = filter(None, map(self._evaluate, networks))
-        return min(points, key=lambda point: self.goal.error(point.errors), default=None)
-
-    def _evaluate(self, network: Network) -> Point | None:
-        scaling = self.problem.scaling
-        function = lower(network, scaling, self.problem.rows.inputs[:, :2000])
-        if function is None:
-            return None
-        return self.evaluator.evaluate(function, describe(network, scaling, function))
+        meter = self.problem.meter
+        work = meter.work
+        point = finish(candidate, self.adapter.breeder.rows, self.problem)
+        meter.work = work
+        if point:
+            self.points.append(point)
+            self.finished.append(candidate)
+        return point
 
 
 def _level_weight(level: int) -> int:
+    """Larger networks take more work for each move that is tried."""
     return level + 10

@@ -1,8 +1,4 @@
-"""Turns a grown network into float32 operations, with as few products as it allows.
-
-Each sum divides itself by the weight of one term, which then needs no product, and hands
-that scale on to its readers.
-"""
+"""Turns a grown network into float32 operations, with as few products as it allows."""
 
 import math
 
@@ -10,30 +6,22 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.front import Description
+from gmdhgen.gmdh.gauge import Gauge
 from gmdhgen.gmdh.network import ONE, Network, Sum
 from gmdhgen.gmdh.scaling import Scaling
 from gmdhgen.ir.program import Builder, Function
 
-# Values and literals stay within 2^-100..2^100, clear of overflow and of subnormal numbers.
-_WIDEST_EXPONENT = 100
-
 
 def lower(network: Network, scaling: Scaling, inputs: Floats) -> Function | None:
-    """The network as a Function, unless no float32 can hold it on these sample `inputs`.
-
-    Powers of a very large or small input leave the range of float32. Such inputs are then
-    scaled in the C, the most extreme first, at one product each.
-    """
-    sizes = [float(np.abs(values).max()) for values in network.signals(inputs)]
-    extreme_first = sorted(
-        network.structure.used_inputs, key=lambda s: -abs(math.log2(scaling.scales[s - 1]))
-    )
-    for count in range(len(extreme_first) + 1):
-        try:
-            return _Lowering(network, scaling, sizes, extreme_first[:count]).function()
-        except (OverflowError, ZeroDivisionError):
-            continue
-    return None
+    """The network as a Function, unless no float32 can hold it on these sample `inputs`."""
+    gauge = Gauge(network, scaling, np.abs(network.signals(inputs)).max(axis=1))
+    rescaled = gauge.needed_rescaling()
+    if rescaled is None:
+        return None
+    try:
+        return _Lowering(network, scaling, gauge, rescaled).function()
+    except (OverflowError, ZeroDivisionError):
+        return None
 
 
 def describe(network: Network, scaling: Scaling, function: Function) -> Description:
@@ -53,31 +41,35 @@ class _Lowering:
     """Each signal equals its entry in `scales` times the float at its entry in `values`."""
 
     def __init__(
-        self, network: Network, scaling: Scaling, sizes: list[float], prescaled: list[int]
+        self, network: Network, scaling: Scaling, gauge: Gauge, rescaled: set[int]
     ) -> None:
-        self.network, self.scaling, self.sizes = network, scaling, sizes
+        self.network, self.scaling, self.rescaled = network, scaling, rescaled
+        self.exponents, self.leads, _ = gauge.exponents(rescaled)
         self.builder = Builder()
         self.values: dict[int, int] = {}
         self.scales: dict[int, float] = {}
-        for signal in network.structure.used_inputs:
-            value, scale = scaling.load(self.builder, signal - 1), 1 / scaling.scales[signal - 1]
-            if signal in prescaled:
-                value, scale = self.builder.mul(self.builder.constant(scale), value), 1.0
-            self.values[signal], self.scales[signal] = value, float(scale)
 
     def function(self) -> Function:
+        for signal in self.network.structure.used_inputs:
+            value = self.scaling.load(self.builder, signal - 1)
+            self._define(signal, value, 1 / float(self.scaling.scales[signal - 1]))
         *inner, (_, output) = self.network.draft().items()
         for signal, node in inner:
             if isinstance(node, tuple):
                 # The plainer factor goes first, which reads as Horner's form.
                 left, right = sorted(node, key=self._is_nested)
-                self.values[signal] = self.builder.mul(self.values[left], self.values[right])
-                self.scales[signal] = self.scales[left] * self.scales[right]
+                value = self.builder.mul(self.values[left], self.values[right])
+                self._define(signal, value, self.scales[left] * self.scales[right])
             else:
                 self._inner_sum(signal, node)
-            _check_size(self.sizes[signal] / self.scales[signal])
         assert isinstance(output, dict)
         return self.builder.finish(self._output(output))
+
+    def _define(self, signal: int, value: int, scale: float) -> None:
+        if signal in self.rescaled:
+            factor = 2.0 ** round(math.log2(abs(scale)) - self.exponents[signal])
+            value, scale = self.builder.mul(self.builder.constant(factor), value), scale / factor
+        self.values[signal], self.scales[signal] = value, scale
 
     def _is_nested(self, signal: int) -> bool:
         structure = self.network.structure
@@ -85,17 +77,14 @@ class _Lowering:
 
     def _inner_sum(self, signal: int, node: Sum) -> None:
         weights = {s: w * self.scales[s] for s, w in node.items() if s != ONE}
-        # Of the terms that could go without a product, take the one that keeps the sum nearest 1.
-        lead = min(
-            weights, key=lambda s: abs(math.log(abs(weights[s] / self.sizes[signal]) or 1e-300))
-        )
-        scale = self.scales[signal] = weights.pop(lead)
+        lead = self.leads[signal]
+        scale = weights.pop(lead)
         total = self.values[lead]
         if ONE in node:
-            total = self.builder.add(self._literal(node[ONE] / scale), total)
+            total = self.builder.add(self.builder.coefficient(node[ONE] / scale), total)
         for source, weight in weights.items():
             total = self.builder.add(total, self._term(weight / scale, source))
-        self.values[signal] = total
+        self._define(signal, total, scale)
 
     def _output(self, node: Sum) -> int:
         unit = self.scaling.output_scale
@@ -110,13 +99,4 @@ class _Lowering:
         return total
 
     def _term(self, weight: float, source: int) -> int:
-        return self.builder.mul(self._literal(weight), self.values[source])
-
-    def _literal(self, value: float) -> int:
-        return self.builder.coefficient(_check_size(value))
-
-
-def _check_size(value: float) -> float:
-    if value and not abs(math.log2(abs(value))) <= _WIDEST_EXPONENT:
-        raise OverflowError
-    return value
+        return self.builder.mul(self.builder.coefficient(weight), self.values[source])

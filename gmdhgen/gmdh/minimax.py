@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gmdhgen.arrays import Floats
 from gmdhgen.gmdh.network import Network
 from gmdhgen.gmdh.problem import Problem
+from gmdhgen.gmdh.rows import Rows
 from gmdhgen.gmdh.tape import Bench
 
 # The last stops short of true minimax, which would chase single rows and miss unseen ones.
@@ -14,11 +16,10 @@ _ROUNDS = 5
 _SAMPLE_ROWS = 1500
 
 
-def evened_out(network: Network, problem: Problem) -> Iterator[Network]:
+def evened_out(network: Network, rows: Rows, problem: Problem) -> Iterator[Network]:
     """Fits that minimise ever higher powers of the misses, by reweighted least squares."""
-    rows = problem.rows
 
-    def sizes(candidate: Network) -> np.ndarray:
+    def sizes(candidate: Network) -> Floats:
         return np.abs(rows.misses(candidate.output(rows.inputs))) + 1e-30
 
     for power in _POWERS:

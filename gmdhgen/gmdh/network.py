@@ -74,6 +74,13 @@ class Structure:
         return self.operations[0] + 1
 
     @cached_property
+    def degree(self) -> int:
+        degrees = [0, *[1] * (self.first_node - 1)]
+        for is_product, sources in self.nodes:
+            degrees.append((sum if is_product else max)(degrees[source] for source in sources))
+        return degrees[-1]
+
+    @cached_property
     def fingerprint(self) -> int:
         """Equal for structures that differ only in the numbering of their nodes."""
         marks = list(range(self.first_node))

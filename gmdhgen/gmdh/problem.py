@@ -6,6 +6,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.dataset import Dataset
+from gmdhgen.gmdh.lower import lower
 from gmdhgen.gmdh.network import Network, Structure
 from gmdhgen.gmdh.refine import Refinement
 from gmdhgen.gmdh.rows import Rows
@@ -15,6 +16,7 @@ from gmdhgen.gmdh.tape import Bench, Meter
 from gmdhgen.selection.evaluator import Job
 
 _GUARD_ROWS = 64
+_SAMPLE_ROWS = 1000
 
 
 class Problem:
@@ -23,27 +25,40 @@ class Problem:
         self.random = np.random.default_rng(job.seed)
         self.meter = Meter()
         self.scaling = Scaling.of(self.evaluator.train)
-        self.rows = self._rows(self.evaluator.train.at_most(most_rows))
-        self.guard = Guard(self.evaluator.signature, self.scaling, self.random)
+        self.data = self.evaluator.train.at_most(most_rows)
+        self.rows = self.rows_of(self.data)
+        self.sample = self.scaling.inputs(self.data.at_most(_SAMPLE_ROWS).x)
+        self.guard = Guard(self.evaluator.signature, self.scaling, self.data, self.random)
         self.free_cycles = self.evaluator.estimate(0, 0)
         self.level_cycles = (self.evaluator.estimate(1, 1) - self.free_cycles) / 2
 
-    def _rows(self, data: Dataset) -> Rows:
+    def rows_of(self, data: Dataset) -> Rows:
         budget = self.evaluator.goal.budget
         weights = np.ones(len(data))
         if budget.limits_largest_error:
-            weights /= budget.tolerances(data.y)
+            weights /= budget.tolerances(data.y.clip(*self.evaluator.signature.output.observed))
         weights /= np.linalg.norm(weights)
         return Rows(self.scaling.inputs(data.x), self.scaling.outputs(data.y), weights)
 
-    def size(self, structure: Structure) -> float:
+    def size(self, structure: Structure, rescalings: int = 0) -> float:
         """The structure's cycles on the chip, counted in average operations."""
         adds, muls = structure.operations
         adds += sum(self.scaling.centres[signal - 1] != 0 for signal in structure.used_inputs)
-        return float(self.evaluator.estimate(adds, muls) - self.free_cycles) / self.level_cycles
+        return (
+            float(self.evaluator.estimate(adds, muls + rescalings) - self.free_cycles)
+            / self.level_cycles
+        )
 
-    def level(self, structure: Structure) -> int:
-        return max(1, math.floor(self.size(structure) + 0.5))
+    def level(self, structure: Structure, rescalings: int = 0) -> int:
+        return max(1, math.floor(self.size(structure, rescalings) + 0.5))
+
+    def fits_ram(self, network: Network) -> bool:
+        """The stack depends on a network's shape more than its size, so it steers the beam."""
+        limit = self.evaluator.goal.budget.max_ram
+        if limit is None or not network.structure.used_inputs:
+            return True
+        function = lower(network, self.scaling, self.sample)
+        return function is not None and self.evaluator.ram_bytes(function) <= limit
 
     def excess(self, network: Network) -> Floats:
         self.meter.add_calls(8 * len(network.structure.nodes), self.guard.pool.shape[1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.linalg.lapack import dposv, dpotrs
+from scipy.linalg.lapack import dposv, dpotrf, dpotrs, dtrtri
 
 from gmdhgen.arrays import Floats
 from gmdhgen.gmdh.network import Network
@@ -73,6 +73,17 @@ class Refinement:
         self.tape.bench.meter.add_products(2 * jacobian.size * len(gram) + 200 * gram.size)
         return mixes.T @ jacobian, np.maximum(strengths, 0)
 
+    def leverage(self) -> Floats:
+        """For each data row, how far the fit follows that row's own target: from 0 to 1."""
+        jacobian, gram, metric = self.linearise()
+        rows = len(self.tape.bench.rows.targets)
+        factor, failed = dpotrf(gram + 1e-9 * metric, lower=True)
+        if failed:
+            return np.ones(rows)
+        whitened = dtrtri(factor, lower=True)[0] @ jacobian[:, :rows]
+        self.tape.bench.meter.add_products(2 * jacobian.size * (len(gram) + 10))
+        return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
+
     def run(self, steps: int, tolerance: float) -> "Refinement":
         """Takes up to `steps` steps, stopping once they gain less than `tolerance`."""
         for _ in range(steps):
@@ -91,6 +102,7 @@ class Refinement:
     def _step(self) -> bool:
         jacobian, gram, metric = self.linearise()
         gradient = jacobian @ self.misses
+        raised = 6.0
         while self.damping < _MOST_DAMPING:
             factor, step, failed = dposv(gram + self.damping * metric, gradient)
             if not failed:
@@ -110,12 +122,13 @@ class Refinement:
                     self._pass_is_current = True
                 if loss < self.loss:
                     kept = (self.loss - loss) / promised
-                    change = 0.1 if kept > 0.7 else 0.5 if kept > 0.3 else 2.0
+                    change = 0.18 if kept > 0.7 else 0.8 if kept > 0.3 else 2.0
                     self.damping = max(self.damping * change, _LEAST_DAMPING)
                     self.weights, self.misses, self.loss = weights, misses, loss
                     return True
             self._pass_is_current = False
-            self.damping *= 20
+            self.damping *= raised
+            raised *= 3
         return False
 
     def _try(self, step: Floats) -> tuple[Floats, Floats, float]:

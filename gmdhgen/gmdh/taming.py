@@ -3,8 +3,10 @@
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.data.box import box_points
+from gmdhgen.data.box import box_points, likely_box
+from gmdhgen.data.dataset import Dataset
 from gmdhgen.gmdh.network import Network
+from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.gmdh.rows import Rows
 from gmdhgen.gmdh.scaling import Scaling
 from gmdhgen.signature import Signature
@@ -24,13 +26,18 @@ _CLIMB_STEPS = 8
 class Guard:
     """A pool of points in the box, which grows by the wildest points that it finds."""
 
-    def __init__(self, signature: Signature, scaling: Scaling, random: np.random.Generator) -> None:
-        self.low, self.high = self.box = scaling.inputs(signature.input_box).T
+    def __init__(
+        self, signature: Signature, scaling: Scaling, data: Dataset, random: np.random.Generator
+    ) -> None:
+        is_declared = [column.declared is not None for column in signature.inputs]
+        ends = np.sort(np.vstack([signature.input_box, likely_box(data.x)]), axis=0)[[0, -1]]
+        box = np.where(is_declared, signature.input_box, ends)
+        self.low, self.high = self.box = scaling.inputs(box).T
         self.random = random
         self.pool = self._draw(_POOL_POINTS)
-        ends = scaling.outputs(np.array([*signature.output.observed, *signature.output.range]))
-        self.span = float(np.ptp(ends)) or 1.0
-        self.limits = (ends.min() - _PULL_FROM * self.span, ends.max() + _PULL_FROM * self.span)
+        low, high = scaling.outputs(np.array(output_range(signature, data).ends)).tolist()
+        self.span = high - low or 1.0
+        self.limits = (low - _PULL_FROM * self.span, high + _PULL_FROM * self.span)
 
     def _draw(self, count: int) -> Floats:
         return np.ascontiguousarray(box_points(self.box, count, self.random).T)

@@ -9,13 +9,14 @@ from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.gmdh.grow import grow
 from gmdhgen.gmdh.layered import layered
+from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.modelfile import ModelFile, Search, TableDigest
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.chips import clocked_target
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.runs import searched_points
-from gmdhgen.selection.thinning import stored_front
+from gmdhgen.selection.thinning import stored_front, worthwhile
 from gmdhgen.selection.validation import plan_validation
 
 _SEARCHES = {"grow": grow, "layered": layered}
@@ -35,9 +36,14 @@ def fit(path: Path, options: FitOptions, progress: Progress = lambda _: None) ->
     budget.check_readings(data.y, f"{path}: {output!r}")
     budget.check_readings(validation.judged.y, f"{(other or table).path}: {output!r}")
 
+    if options.method == "grow" and (caveat := output_range(signature, validation.train).caveat):
+        warnings.warn(f"{path}: {caveat}", GmdhgenWarning, stacklevel=2)
+
     goal = Goal(budget, target, options.criterion)
     search = _SEARCHES[options.method]
-    points = searched_points(search, validation, signature, goal, options, progress)
+    points = worthwhile(
+        searched_points(search, validation, signature, goal, options, progress), goal
+    )
     if not points:
         raise GmdhgenError(f"{path}: no model of these numbers fits in 32-bit floats")
     chosen = goal.choose(points)

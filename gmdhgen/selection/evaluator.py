@@ -42,6 +42,9 @@ class Evaluator:
         """Roughly the cycles of a function, for screening."""
         return typical_cycles(self.goal.target, adds, muls)
 
+    def ram_bytes(self, function: Function) -> int:
+        return price(float_program(function, self.signature), self.goal.target, None).ram_bytes
+
     def predictions(self, function: Function, rows: Dataset) -> Singles:
         return simulate(function, rows.x, self.goal.target.float_rules)
 

@@ -61,6 +61,16 @@ class Goal:
             return min(within, key=lambda p: (self.score(p.errors, p.cost.cycles), p.cost.cycles))
         return min(points, key=lambda point: self.cost_ratio(point.cost))
 
+    def could_prefer(self, cycles: float, reaching: Sequence[Point]) -> bool:
+        """Whether a model this slow could still be chosen over ones that reach the error."""
+        budget = self.budget
+        if budget.max_cycles is None:
+            return False
+        if self.criterion not in (None, "ce"):
+            return True
+        time_alone = (1 - budget.weight) * (cycles / budget.max_cycles) ** 2
+        return all(time_alone < self.score(point.errors, point.cost.cycles) for point in reaching)
+
     def cheapest_reaching(self, points: Sequence[Point]) -> Point | None:
         reaching = (point for point in points if self.reaches(point.errors))
         return min(reaching, key=lambda point: self.cost_ratio(point.cost), default=None)

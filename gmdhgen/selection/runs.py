@@ -21,7 +21,7 @@ from gmdhgen.signature import Signature
 _THOROUGH_RESTARTS = 4
 # The shares of the effort for the run on all rows, and for all folds together.
 _FINAL_SHARE = 0.5
-_FOLDS_SHARE = 1.0
+_FOLDS_SHARE = 0.6
 # Prices differ a little between folds, even for one structure.
 _SAME_CYCLES = 1.03
 

@@ -6,15 +6,25 @@ from gmdhgen.front import Point
 from gmdhgen.selection.goal import Goal
 
 _STORED_POINTS = 20
+_LEAST_GAIN = 0.003
 
 
-def undominated(points: Sequence[Point], goal: Goal) -> list[Point]:
+def undominated(points: Sequence[Point], goal: Goal, least_gain: float = 0.0) -> list[Point]:
     """By rising cycles, the points with a lower error than every quicker one."""
     front: list[Point] = []
     for point in sorted(points, key=lambda p: (p.cost.cycles, goal.error(p.errors))):
-        if not front or goal.error(point.errors) < goal.error(front[-1].errors):
+        if not front or goal.error(point.errors) < (1 - least_gain) * goal.error(front[-1].errors):
             front.append(point)
     return front
+
+
+def worthwhile(points: Sequence[Point], goal: Goal) -> list[Point]:
+    """With no error limit to reach, more cycles must buy more than a trace of accuracy."""
+    if goal.budget.limits_error:
+        return list(points)
+    affordable = [point for point in points if goal.affords(point.cost)]
+    others = [point for point in points if not goal.affords(point.cost)]
+    return [*undominated(affordable, goal, _LEAST_GAIN), *others]
 
 
 def stored_front(points: Sequence[Point], chosen: Point, goal: Goal) -> list[Point]:

@@ -1,0 +1,72 @@
+"""Changes the rows that the search works on, as its gains shrink towards those of chance."""
+
+import numpy as np
+
+from gmdhgen.gmdh.archive import WINDOW
+from gmdhgen.gmdh.breeding import Breeder
+from gmdhgen.gmdh.problem import Problem
+from gmdhgen.gmdh.rows import Rows
+
+_TRIAL_ROWS = 300
+_TAUGHT_TRIAL_ROWS = 400
+_MOST_TRIAL_ROWS = 2400
+_FIRST_LEVEL = 7
+# Counted in rows' shares of the loss: the gain a level that a trial sample still shows,
+# and the gain below which picking the best of many moves starts to fit noise.
+_VISIBLE_GAIN = 6
+_CHANCE_GAIN = 100
+# Below this loss, an RRSE of 2%, the table's own rows serve better than a smoother.
+_LEAST_NOISY_LOSS = 0.02**2
+
+
+class Adapter:
+    """`teacher_rows` sizes the smoother, should the table turn out to need one."""
+
+    def __init__(self, problem: Problem, teacher_rows: int) -> None:
+        self.problem, self.teacher_rows = problem, teacher_rows
+        self.breeder = Breeder(problem, problem.rows, _TRIAL_ROWS, None)
+        self.teacher_loss: float | None = None
+
+    def adapt(self, level: int) -> None:
+        if level < _FIRST_LEVEL:
+            return
+        breeder, rows = self.breeder, self.problem.rows
+        slope, loss = breeder.archive.slope(level), self._real_loss(level)
+        if (
+            self.teacher_loss is None
+            and slope * len(rows) < _CHANCE_GAIN
+            and loss > _LEAST_NOISY_LOSS
+        ):
+            lesson, self.teacher_loss = self._lesson()
+            if self.teacher_loss < 1.3 * loss:
+                self._move_to(lesson, _TAUGHT_TRIAL_ROWS, self.teacher_loss, level)
+        elif breeder.scoring.is_taught:
+            # A pupil this far ahead of its teacher has found structure, not noise.
+            if loss < 0.5 * breeder.scoring.floor:
+                self._move_to(rows, _TRIAL_ROWS, None, level)
+        elif breeder.trial_rows < min(len(rows), _MOST_TRIAL_ROWS) and (
+            slope * breeder.trial_rows < _VISIBLE_GAIN
+        ):
+            self._move_to(rows, 2 * breeder.trial_rows, None, level)
+
+    def _real_loss(self, level: int) -> float:
+        """The best network's loss on the table's rows, allowing for its having been fitted."""
+        rows, best = self.problem.rows, self.breeder.archive.best(level).network
+        fitted = np.square(rows.misses(best.output(rows.inputs))).sum()
+        return float(fitted * (1 + 3 * best.structure.coefficients / len(rows)))
+
+    def _lesson(self) -> tuple[Rows, float]:
+        # Imported here since most computed tables never need it, and it is slow to load.
+        from gmdhgen.gmdh.teaching import lesson_from
+
+        problem = self.problem
+        lesson = lesson_from(problem.data, self.teacher_rows, problem.random)
+        left_out = problem.rows_of(lesson.table)
+        misses = left_out.misses(problem.scaling.outputs(lesson.left_out))
+        return problem.rows_of(lesson.smoothed), float(misses @ misses)
+
+    def _move_to(self, rows: Rows, trial_rows: int, noise: float | None, level: int) -> None:
+        old, self.breeder = self.breeder, Breeder(self.problem, rows, trial_rows, noise)
+        for at, rivals in old.archive.levels.items():
+            for candidate in rivals[: 3 if at >= level - WINDOW else 1]:
+                self.breeder.admit(candidate.network, candidate.damping, steps=5)

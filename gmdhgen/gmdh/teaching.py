@@ -1,0 +1,58 @@
+"""Turns a noisy table into a larger one without the noise, for the search to imitate.
+
+A search that tries thousands of moves on noisy rows finds some that fit by chance, and they
+run wild between the rows. On a smoother's answers, at and around the rows, there are none.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.box import likely_box
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.gmdh.smoother import Smoother
+
+# All in multiples of the rows that tune a smoother.
+_TABLE_ROWS = 15
+_EXTRA_POINTS = 7
+_ROWS_A_SMOOTHER = 200
+
+_NEIGHBOURS = 50
+_SWAPPED_SHARE = 0.7
+_OUTWARD_SHARE = 0.3
+
+
+class Lesson(NamedTuple):
+    smoothed: Dataset
+    table: Dataset
+    left_out: Floats  # the answer for each row of `table`, when fitted without that row
+
+
+def lesson_from(data: Dataset, tuning_rows: int, random: np.random.Generator) -> Lesson:
+    """Several smoothers are averaged, since each one's lengths depend on its sample."""
+    table = data.at_most(_TABLE_ROWS * tuning_rows)
+    count = max(1, tuning_rows // _ROWS_A_SMOOTHER) if len(table) > tuning_rows else 1
+    smoothers = [Smoother(table.x, table.y, tuning_rows, random) for _ in range(count)]
+    positions = smoothers[0].positions(table.x)
+    around = _points_around(table.x, positions, _EXTRA_POINTS * tuning_rows, random)
+    x = np.vstack([table.x, around])
+    smoothed = Dataset(x, np.mean([smoother.predict(x) for smoother in smoothers], axis=0))
+    # The table's own rows keep about a third of the weight, however few they are.
+    repeats = np.tile(np.arange(len(table)), max(0, round(len(around) / len(table) / 2) - 1))
+    smoothed = smoothed.rows(np.concatenate([np.arange(len(x)), repeats]))
+    return Lesson(smoothed, table, np.mean([s.left_out for s in smoothers], axis=0))
+
+
+def _points_around(x: Floats, positions: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Each mixes a row with a neighbour, input by input, or steps as far the other way."""
+    start = random.permutation(max(count, len(x)))[:count] % len(x)
+    near = KDTree(positions).query(positions[start], min(_NEIGHBOURS, len(x)))[1]
+    neighbour = near[np.arange(count), random.integers(near.shape[1], size=count)]
+    shares = random.random((count, x.shape[1]))
+    # Whole swaps keep a column that has only a few settings mostly on those settings.
+    shares = np.where(random.random(shares.shape) < _SWAPPED_SHARE, shares.round(), shares)
+    shares *= np.where(random.random((count, 1)) < _OUTWARD_SHARE, -1, 1)
+    low, high = likely_box(x)
+    return np.clip(x[start] + shares * (x[neighbour] - x[start]), low, high)
