@@ -44,7 +44,7 @@ class Model:
         if isinstance(x, str | os.PathLike):
             rows = Table(Path(x)).numbers(names)
         else:
-            rows = np.asarray(x[names] if hasattr(x, "columns") else x, float)  # type: ignore[call-overload,index]
+            rows = np.asarray(x[names] if hasattr(x, "columns") else x, float)  # type: ignore[index]
             if rows.ndim < 2:
                 rows = rows.reshape((-1, 1) if len(names) == 1 else (1, -1))
             if rows.shape[1:] != (len(names),):

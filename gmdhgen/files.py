@@ -18,15 +18,23 @@ def read_bytes(path: Path) -> bytes:
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     """Refuse outputs that could only be written by destroying something else."""
-    sources = [path for path in inputs if path.exists()]
+    sources = list(inputs)
     for path in outputs:
-        if path.exists() and not path.is_file():
-            raise GmdhgenError(f"{path}: cannot write: it is not a regular file")
-        if path.exists() and any(path.samefile(source) for source in sources):
-            raise GmdhgenError(f"{path}: cannot write: it is an input of this command")
+        try:
+            obstacle = _obstacle(path, sources)
+        except OSError as error:
+            obstacle = error.strerror
+        if obstacle:
+            raise GmdhgenError(f"{path}: cannot write: {obstacle}")
+
+
+def _obstacle(path: Path, inputs: list[Path]) -> str | None:
+    if not path.exists():
         folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not folder.is_dir():
-            raise GmdhgenError(f"{path}: cannot write: {folder} is not a folder")
+        return None if folder.is_dir() else f"{folder} is not a folder"
+    if any(source.exists() and path.samefile(source) for source in inputs):
+        return "it is an input of this command"
+    return None if path.is_file() else "it is not a regular file"
 
 
 def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:

@@ -52,7 +52,7 @@ class FitOptions:
                 )
         for name, least in (("folds", 2), ("seed", 0), ("jobs", 1)):
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and value >= least):
+            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise GmdhgenError(f"--{name}: {value!r} must be a whole number from {least} up")
         for one, other in (
             ("max_time", "max_cycles"),

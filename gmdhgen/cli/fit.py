@@ -39,6 +39,6 @@ def fitted(args: argparse.Namespace, outputs: Sequence[Path]) -> ModelFile:
     with tqdm(total=100, bar_format=layout, leave=False, disable=not sys.stderr.isatty()) as bar:
 
         def advance(done: float) -> None:
-            bar.update(100 * min(done, 1.0) - bar.n)
+            bar.update(100 * done - bar.n)
 
         return fit(args.table, options, advance)

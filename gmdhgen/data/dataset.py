@@ -33,8 +33,8 @@ class Dataset:
 
     def digest(self) -> str:
         """Identifies the numbers, however the file spelled them."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.x, "<f4"))
-        digest.update(np.ascontiguousarray(self.y, "<f8"))
+        digest = hashlib.sha256(self.x.astype("<f4").tobytes())
+        digest.update(self.y.astype("<f8").tobytes())
         return f"sha256:{digest.hexdigest()}"
 
 

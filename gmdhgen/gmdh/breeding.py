@@ -1,7 +1,7 @@
 """Breeds networks: screens moves on a few rows, races the best, and refits the winners."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from gmdhgen.gmdh.problem import Problem
 from gmdhgen.gmdh.refine import Refinement
 from gmdhgen.gmdh.rows import Rows
 from gmdhgen.gmdh.scoring import Scoring, inflation
-from gmdhgen.gmdh.screening import Screening
+from gmdhgen.gmdh.screening import Proposal, Screening
 from gmdhgen.gmdh.tape import Bench
 
-# The mean number of moves of each kind that one expansion tries. Many small expansions do
-# better than a few wide ones.
-_QUOTAS = {
+# The mean number of moves of each kind that one expansion tries.
+Quotas = Mapping[Callable[[Screening], Iterator[Proposal]], float]
+PRUNING: Quotas = {Screening.drops: 5, Screening.rewirings: 5}
+# Many small expansions do better than a few wide ones.
+_QUOTAS: Quotas = {
     Screening.shifts: 0.7,
     Screening.terms: 2.0,
     Screening.shifted_terms: 0.3,
@@ -32,6 +34,7 @@ _HEATS = ((2, 5), (3, 2))
 _ADMISSION_STEPS = 12
 _SCORED_PER_TRIAL_ROW = 5
 _TRIAL_GUARD_ROWS = 24
+_EXACT_LOSS = 1e-11
 
 
 class Breeder:
@@ -66,7 +69,7 @@ class Breeder:
         if fit.run(steps, self.tolerance / 10).loss < 0.995 * start:
             self.admit(fit.network, fit.damping)
 
-    def expand(self, parent: Candidate, slope: float) -> None:
+    def expand(self, parent: Candidate, slope: float, quotas: Quotas = _QUOTAS) -> None:
         """`slope` is what a level is worth, by which children of different sizes compare."""
         problem, structure = self.problem, parent.network.structure
         parent.expansions += 1
@@ -84,7 +87,7 @@ class Breeder:
         def is_larger(trial: Refinement) -> bool:
             return problem.size(trial.tape.structure) > problem.size(structure)
 
-        trials = list(self._children(parent, start, slope))
+        trials = list(self._children(parent, start, slope, quotas))
         for steps, count in _HEATS:
             ranked = sorted((trial.run(steps, self.tolerance) for trial in trials), key=merit)
             trials = _survivors(ranked, count, is_larger)
@@ -106,15 +109,18 @@ class Breeder:
             rows = problem.guard.guarded(rows, excess, _TRIAL_GUARD_ROWS, fit.loss)
         return Bench(rows, problem.meter)
 
-    def _children(self, parent: Candidate, start: Refinement, slope: float) -> Iterator[Refinement]:
+    def _children(
+        self, parent: Candidate, start: Refinement, slope: float, quotas: Quotas
+    ) -> Iterator[Refinement]:
         problem, network = self.problem, start.network
         parent.tried.add(network.structure.fingerprint)
         hopeless = math.exp(min(4 * slope, 20)) + 0.2
         screening = Screening(start, problem.random)
-        for proposals, mean_quota in _QUOTAS.items():
+        for proposals, mean_quota in quotas.items():
             quota = int(mean_quota + problem.random.random())
-            for move, predicted_loss, ridge in proposals(screening) if quota else ():
-                if predicted_loss > hopeless:
+            for rank, (move, loss, ridge) in enumerate(proposals(screening) if quota else ()):
+                # Beside an exact fit every move looks hopeless, even one that keeps it exact.
+                if loss > hopeless and (rank > 2 or start.loss > _EXACT_LOSS):
                     continue
                 child = move.apply(network)
                 problem.meter.work += 6 * len(child.structure.nodes)

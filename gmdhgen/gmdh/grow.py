@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from gmdhgen.front import Point
 from gmdhgen.gmdh.adapting import Adapter
 from gmdhgen.gmdh.archive import WINDOW, Archive, Candidate
+from gmdhgen.gmdh.breeding import PRUNING
 from gmdhgen.gmdh.finishing import finish
 from gmdhgen.gmdh.problem import Problem
 from gmdhgen.selection.evaluator import Job, Progress
+from gmdhgen.selection.thinning import worthwhile
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,16 @@ class _Effort:
 
 
 _EFFORTS = {
-    "quick": _Effort(0.4e6, 4000, 200, 5, 0),
-    "normal": _Effort(4.5e6, 20_000, 450, 2, 25),
-    "thorough": _Effort(9e6, 40_000, 600, 1, 40),
+    "quick": _Effort(0.5e6, 4000, 200, 5, 0),
+    "normal": _Effort(6e6, 20_000, 450, 2, 25),
+    "thorough": _Effort(12e6, 40_000, 600, 1, 40),
 }
 _USUAL_LEVELS = 60
 _MOST_LEVELS = 200
 _UNLIMITED_LEVELS = 100
+_FIRST_LEVELS = 8
 _PATIENCE = 18
+_MOST_TRIMS = 6
 # Past the last affordable level, since pruning from there still improves it.
 _OVERSHOOT = 4
 
@@ -83,22 +87,42 @@ class _Growth:
         for late in range(max(level - WINDOW, 1), level + 1):
             if late == level or self._is_near_a_limit(self.archive.best(late)):
                 self._finish_level(late)
+        self._trim()
         return self.points
+
+    def _trim(self) -> None:
+        """Prunes the model that would be chosen, for as long as that gives a better choice."""
+        trimmed = None
+        for _ in range(_MOST_TRIMS):
+            chosen = self.goal.choose(worthwhile(self.points, self.goal))
+            level = self.finished[self.points.index(chosen)].level
+            if chosen is trimmed or level == 1:
+                return
+            trimmed = chosen
+            self.adapter.breeder.expand(self.archive.best(level), self._slope(level), PRUNING)
+            for smaller in range(max(level - 3, 1), level + 1):
+                self._finish_level(smaller)
+
+    def _slope(self, level: int) -> float:
+        breeder = self.adapter.breeder
+        least = (2 if breeder.scoring.is_taught else 6) / breeder.trial_rows
+        return max(self.archive.slope(level), least)
 
     def _breed(self, level: int) -> None:
         """Spends the level's share of the work. A debt carries over, but savings do not."""
         meter, breeder = self.problem.meter, self.adapter.breeder
         weight = _level_weight(min(level, self.planned)) * (1 if level <= self.planned else 0.5)
         self.work_due = min(self.work_due, meter.work) + self.work_unit * weight
+        # Whatever the debt, the line must go on, and the cheap first steps must be sound.
         is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf
-        while meter.work < self.work_due or is_last:
-            least_slope = (2 if breeder.scoring.is_taught else 6) / breeder.trial_rows
-            slope = max(self.archive.slope(level), least_slope)
+        owed = 3 if level <= _FIRST_LEVELS else int(is_last)
+        while meter.work < self.work_due or owed > 0:
+            slope = self._slope(level)
             parent = self.archive.next_parent(level, slope)
             if parent is None:
                 return
             breeder.expand(parent, slope)
-            is_last = False
+            owed -= 1
         if self.polish_steps and (leader := self.archive.best(level)).level == level:
             breeder.polish(leader, self.polish_steps)
 

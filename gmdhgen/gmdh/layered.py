@@ -102,7 +102,9 @@ class _Layers:
             best_of_each_size = {len(node.network): node for _, node in reversed(ranked)}
             points += [p for node in best_of_each_size.values() if (p := self._evaluate(node))]
             kept = [node for _, node in ranked[: self.survivors]]
-            outputs = {n: n.output(signals[n.first], signals[n.second]) for n in kept}
+            outputs: dict[_Source, Floats] = {
+                n: n.output(signals[n.first], signals[n.second]) for n in kept
+            }
             signals = {**inputs, **outputs}
             pairs = [*itertools.combinations(kept, 2), *itertools.product(kept, inputs)]
         return points

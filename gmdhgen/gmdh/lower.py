@@ -99,4 +99,6 @@ class _Lowering:
         return total
 
     def _term(self, weight: float, source: int) -> int:
+        if np.float32(weight) == 1:
+            return self.values[source]
         return self.builder.mul(self.builder.coefficient(weight), self.values[source])

@@ -10,6 +10,8 @@ from gmdhgen.gmdh.refine import Refinement
 # Misses this small are lost in the rounding of the output itself.
 _LEAST_LOSS = 1e-16
 _MOST_LEVERAGE = 0.95
+_TAUGHT_COEFFICIENT = 0.5
+_TAUGHT_DEGREE = 0.8
 
 
 class Scoring:
@@ -35,7 +37,9 @@ class Scoring:
         picking = 4 * len(structure.used_inputs) * math.log(structure.first_node)
         count = structure.coefficients
         if self.is_taught:
-            return (picking + 0.5 * count + 0.8 * structure.degree) / self.rows
+            return (
+                picking + _TAUGHT_COEFFICIENT * count + _TAUGHT_DEGREE * structure.degree
+            ) / self.rows
         return (picking + 2 * count) / (self.rows - count) if count < self.rows else math.inf
 
 

@@ -13,8 +13,8 @@ from gmdhgen.signature import Signature
 
 # Distances beyond the output's range, in such ranges: where the fit starts to pull back, and
 # where a network is refused. The promise is 2; the rest allows for points that we miss.
-_PULL_FROM = 1.0
-_REFUSE_FROM = 1.6
+_PULL_FROM = 1.2
+_REFUSE_FROM = 1.7
 # A point one range too far out counts as this much of the loss.
 _PENALTY = 0.25
 _POOL_POINTS = 1024
@@ -46,7 +46,7 @@ class Guard:
         """How far beyond the pulling limits the output lies at each point, in ranges."""
         outputs = network.output(points)
         beyond = np.maximum(self.limits[0] - outputs, outputs - self.limits[1])
-        return np.nan_to_num(beyond / self.span, nan=np.inf)
+        return np.where(np.isnan(beyond), np.inf, beyond / self.span)
 
     def penalty(self, excess: Floats) -> float:
         """The share by which wild outputs raise the loss."""

@@ -1,7 +1,7 @@
-"""Turns a noisy table into a larger one without the noise, for the search to imitate.
+"""Turns a noisy table into a larger one with little of the noise, for the search to imitate.
 
 A search that tries thousands of moves on noisy rows finds some that fit by chance, and they
-run wild between the rows. On a smoother's answers, at and around the rows, there are none.
+run wild between the rows. A smoother's answers, at and around the rows, hold it to the trend.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ _EXTRA_POINTS = 7
 _ROWS_A_SMOOTHER = 200
 
 _NEIGHBOURS = 50
-_SWAPPED_SHARE = 0.7
+_SWAPPED_SHARE = 0.6
 _OUTWARD_SHARE = 0.3
 
 
@@ -39,8 +39,11 @@ def lesson_from(data: Dataset, tuning_rows: int, random: np.random.Generator) ->
     around = _points_around(table.x, positions, _EXTRA_POINTS * tuning_rows, random)
     x = np.vstack([table.x, around])
     smoothed = Dataset(x, np.mean([smoother.predict(x) for smoother in smoothers], axis=0))
-    # The table's own rows keep about a third of the weight, however few they are.
-    repeats = np.tile(np.arange(len(table)), max(0, round(len(around) / len(table) / 2) - 1))
+    # Half of each row's own miss is kept, short of outliers: the smoother misses things too.
+    misses = table.y - smoothed.y[: len(table)]
+    smoothed.y[: len(table)] += misses.clip(-3 * misses.std(), 3 * misses.std()) / 2
+    # The table's own rows keep about half of the weight, however few they are.
+    repeats = np.tile(np.arange(len(table)), max(0, round(len(around) / len(table)) - 1))
     smoothed = smoothed.rows(np.concatenate([np.arange(len(x)), repeats]))
     return Lesson(smoothed, table, np.mean([s.left_out for s in smoothers], axis=0))
 
@@ -55,4 +58,4 @@ def _points_around(x: Floats, positions: Floats, count: int, random: np.random.G
     shares = np.where(random.random(shares.shape) < _SWAPPED_SHARE, shares.round(), shares)
     shares *= np.where(random.random((count, 1)) < _OUTWARD_SHARE, -1, 1)
     low, high = likely_box(x)
-    return np.clip(x[start] + shares * (x[neighbour] - x[start]), low, high)
+    return np.asarray((x[start] + shares * (x[neighbour] - x[start])).clip(low, high))

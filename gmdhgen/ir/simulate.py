@@ -41,5 +41,5 @@ def trace(function: Function, rows: Floats | Singles, float_rules: str) -> list[
 
 def simulate(function: Function, rows: Floats | Singles, float_rules: str) -> NDArray[Any]:
     """The function's result for each row."""
-    blocks = np.split(rows, range(_BLOCK_ROWS, len(rows), _BLOCK_ROWS))
-    return np.concatenate([trace(function, rows, float_rules)[function.result] for rows in blocks])
+    blocks = (rows[at : at + _BLOCK_ROWS] for at in range(0, max(len(rows), 1), _BLOCK_ROWS))
+    return np.concatenate([trace(function, part, float_rules)[function.result] for part in blocks])

@@ -1,0 +1,48 @@
+"""Gives a model that was fitted to all rows the errors of its twins in the folds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from gmdhgen.front import Errors, Point
+from gmdhgen.selection.criteria import measure
+from gmdhgen.selection.evaluator import Evaluator
+from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.thinning import undominated
+from gmdhgen.selection.validation import Validation
+
+
+def cross_validated(
+    final: list[Point], fold_points: list[list[Point]], validation: Validation, judge: Evaluator
+) -> list[Point]:
+    """Each fold ran the whole search, so its held rows had no say even in the structure."""
+    data, goal = validation.train, judge.goal
+    fronts = [undominated(points, goal) for points in fold_points]
+    validated = []
+    for point in undominated(final, goal):
+        predicted = np.empty(len(data))
+        for front, held in zip(fronts, validation.folds, strict=True):
+            twin = _twin(point, front, goal).program.predict
+            predicted[held] = judge.predictions(twin, data.rows(held))
+        coefficients = point.program.predict.count("coefficient")
+        held_out = measure(predicted, data.y, coefficients, goal.budget)
+        if np.isfinite(held_out.sse):
+            errors = _worse(held_out, point.errors)
+            validated.append(replace(point, errors=errors, basis=validation.basis))
+    return validated
+
+
+def _twin(point: Point, front: Sequence[Point], goal: Goal) -> Point:
+    """The fold's first model that is as large as `point` and fits its own rows as closely."""
+    for twin in front:
+        is_as_large = twin.cost.cycles >= 0.97 * point.cost.cycles
+        if is_as_large and goal.error(twin.errors) <= 1.03 * goal.error(point.errors):
+            return twin
+    return front[-1]
+
+
+def _worse(held_out: Errors, own: Errors) -> Errors:
+    """Lucky folds must not vouch for less than the exported model misses on its own rows."""
+    measured = {name: value for name, value in asdict(held_out).items() if value is not None}
+    return Errors(**{name: max(value, getattr(own, name)) for name, value in measured.items()})

@@ -1,0 +1,92 @@
+"""The commands that start from a model file."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import gmdhgen
+from tests.support import QUICK, read_table, rrse, write_table
+from tests.toolchains import require_chip, require_program
+
+
+def test_predict_matches_inputs_by_name_and_prints_exact_digits(cli, dew_point):
+    x, y = read_table(dew_point / "test.csv")
+    write_table("shuffled.csv", rh=x[:, 1], note=["text"] * len(y), t_c=x[:, 0])
+    header, *lines = cli("predict", dew_point / "model.json", "shuffled.csv").out.splitlines()
+    printed = np.array(lines, float).astype(np.float32)
+    assert header == "dew_c"
+    assert np.array_equal(printed, gmdhgen.load(dew_point / "model.json").predict(x))
+    assert rrse(printed, y) < 0.005
+
+
+def test_an_output_name_is_no_spreadsheet_formula(cli):
+    write_table("t.csv", {"x": range(9), "=SUM(1,2)": range(9)})
+    cli("fit", "t.csv", *QUICK, "--method", "layered", "-o", "m.json")
+    assert cli("predict", "m.json", "t.csv").out.startswith('"\'=SUM(1,2)"\n')
+
+
+def test_the_shown_equations_give_what_predict_gives(cli, dew_point):
+    shown = cli("show", dew_point / "model.json").out
+    lines = shown.partition("Equations:\n")[2].partition("\n\n")[0].splitlines()
+    x = read_table(dew_point / "test.csv")[0]
+    names = {"t_c": x[:, 0].astype(np.float32), "rh": x[:, 1].astype(np.float32)}
+    exec("\n".join(line.strip() for line in lines), names)
+    assert np.array_equal(names["dew_c"], gmdhgen.load(dew_point / "model.json").predict(x))
+
+
+def test_show_prices_a_model_on_another_chip(cli, dew_point):
+    require_chip("cortex-m3")
+    model, other = dew_point / "model.json", ("--target", "cortex-m3", "--json")
+    assert not json.loads(cli("show", model, "--json").out)["approximate"]
+    shown = json.loads(cli("show", model, *other).out)
+    measured = json.loads(cli("verify", model, dew_point / "test.csv", "--on=target", *other).out)
+    assert shown["approximate"]
+    assert shown["cycles"] == pytest.approx(measured["cycles_max"], rel=0.15)
+    assert "approximate" in cli("show", model, "--target", "cortex-m3").out
+
+
+def test_verify_fails_on_a_table_where_the_error_limit_does_not_hold(cli, dew_point):
+    require_program("cc", "gcc")
+    x, y = read_table(dew_point / "test.csv")
+    write_table("drifted.csv", t_c=x[:, 0], rh=x[:, 1], dew_c=y + 1)
+    assert cli("verify", dew_point / "model.json", dew_point / "test.csv").status == 0
+    done = cli("verify", dew_point / "model.json", "drifted.csv")
+    assert done.status == 1
+    assert "0 of 1000 rows differ" in done.out
+    assert "OVER" in done.out
+
+
+def test_verify_goes_by_measured_time_not_by_the_estimate(cli, dew_point, tmp_path):
+    require_chip("atmega328p")
+    stored = json.loads((dew_point / "model.json").read_text())
+    stored["budget"] = {"max_cycles": 500}
+    stored["front"][stored["chosen"]]["cost"]["cycles"] = 400
+    (tmp_path / "m.json").write_text(json.dumps(stored))
+    assert cli("verify", "m.json").status == 0
+    assert cli("verify", "m.json", "--on", "target").status == 1
+
+
+def test_a_model_file_cannot_select_a_toolchain_of_its_own(cli, dew_point, tmp_path):
+    stored = json.loads((dew_point / "model.json").read_text())
+    stored["target"]["name"] = "./chip.toml"
+    (tmp_path / "m.json").write_text(json.dumps(stored))
+    assert cli("verify", "m.json", "--on", "target").refused("not a shipped chip", "--target")
+
+
+def test_export_writes_the_self_test_on_request(cli, dew_point, tmp_path):
+    cli("export", dew_point / "model.json", "--name=dew", "--out-dir=a/b", "--self-test")
+    written = sorted(path.name for path in (tmp_path / "a/b").iterdir())
+    assert written == ["dew.c", "dew.h", "dew_self_test.c", "dew_self_test.h"]
+
+
+@pytest.mark.parametrize("command", ["export", "show", "predict"])
+def test_commands_that_builds_call_load_no_search(dew_point, tmp_path, command):
+    table = [dew_point / "test.csv"] if command == "predict" else []
+    words = ["-X", "importtime", "-m", "gmdhgen", command, dew_point / "model.json", *table]
+    done = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"scipy", "joblib", "gmdhgen.gmdh"}

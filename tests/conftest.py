@@ -1,0 +1,51 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from gmdhgen.cli.main import main
+from tests.support import QUICK, write_table
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def refused(self, *words):
+        """Whether this is the one line and exit status that bad input gets."""
+        one_line = self.status == 2 and self.out == "" and self.err.count("\n") == 1
+        return one_line and all(word in self.err for word in words)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        status = main([str(arg) for arg in args])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def dew_point(tmp_path_factory):
+    """A folder with train.csv and test.csv of the Magnus formula, and their model.json."""
+    folder = tmp_path_factory.mktemp("dew_point")
+    random = np.random.default_rng(1)
+    for name, rows in (("train", 2500), ("test", 1000)):
+        t, rh = random.uniform(-10, 60, rows), random.uniform(20, 100, rows)
+        gamma = np.log(rh / 100) + 17.62 * t / (243.12 + t)
+        write_table(folder / f"{name}.csv", t_c=t, rh=rh, dew_c=243.12 * gamma / (17.62 - gamma))
+    limits = ["--max-rrse", "0.5%", "--max-time", "0.25ms"]
+    assert (
+        main(["fit", str(folder / "train.csv"), *QUICK, *limits, "-o", f"{folder}/model.json"]) == 0
+    )
+    return folder
