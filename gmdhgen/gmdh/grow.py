@@ -27,7 +27,7 @@ _EFFORTS = {
     "normal": _Effort(6e6, 20_000, 450, 2, 25),
     "thorough": _Effort(12e6, 40_000, 600, 1, 40),
 }
-_USUAL_LEVELS = 60
+_USUAL_LEVELS = 56
 _MOST_LEVELS = 200
 _UNLIMITED_LEVELS = 100
 _FIRST_LEVELS = 8
@@ -52,8 +52,10 @@ class _Growth:
         self.points: list[Point] = []
         self.finished: list[Candidate] = []
         self.planned = self._planned_levels()
-        work = job.share * self.effort.work * (self.planned / _USUAL_LEVELS) ** 0.75
-        self.work_unit = work / sum(map(_level_weight, range(1, self.planned + 1)))
+        # Longer searches all start alike, so a larger budget carries on where a smaller ends.
+        self.paced = min(self.planned, _USUAL_LEVELS)
+        work = job.share * self.effort.work * math.sqrt(self.paced / _USUAL_LEVELS)
+        self.work_unit = work / sum(map(_level_weight, range(1, self.paced + 1)))
         self.work_due = 0.0
 
     @property
@@ -66,7 +68,7 @@ class _Growth:
             return _USUAL_LEVELS
         affordable = (budget.max_cycles - problem.free_cycles) / problem.level_cycles
         # With an error limit too, a generous time limit is unlikely to be used up.
-        most = _USUAL_LEVELS + _OVERSHOOT if budget.limits_error else _MOST_LEVELS
+        most = _USUAL_LEVELS + 2 * _OVERSHOOT if budget.limits_error else _MOST_LEVELS
         return min(max(round(affordable) + _OVERSHOOT, 10), most)
 
     def run(self, progress: Progress) -> list[Point]:
@@ -111,7 +113,7 @@ class _Growth:
     def _breed(self, level: int) -> None:
         """Spends the level's share of the work. A debt carries over, but savings do not."""
         meter, breeder = self.problem.meter, self.adapter.breeder
-        weight = _level_weight(min(level, self.planned)) * (1 if level <= self.planned else 0.5)
+        weight = _level_weight(min(level, self.paced)) * (1 if level <= self.planned else 0.5)
         self.work_due = min(self.work_due, meter.work) + self.work_unit * weight
         # Whatever the debt, the line must go on, and the cheap first steps must be sound.
         is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf

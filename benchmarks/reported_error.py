@@ -1,0 +1,58 @@
+"""The true error over the reported one, for small tables. Above 1, the report flatters."""
+
+import argparse
+import itertools
+
+import numpy as np
+
+from benchmarks.comparison.tables import markdown
+from benchmarks.fits import fit_rows
+from benchmarks.tasks import Rows, add_task_options, chosen_tasks
+
+CYCLES = 4000
+SAMPLES = 3
+SAMPLE_ROWS = 100
+SENSORS = 9
+
+
+def bridge_sensor(seed: int) -> tuple[Rows, Rows]:
+    """A simulated pressure sensor: a grid of 5 temperatures by 7 pressures, and points between."""
+    random = np.random.default_rng(seed)
+    offset, drift, bow, gain_drift, gain_bow = random.normal(0, [0.02, 0.01, 0.02, 0.05, 0.01])
+    noise = 10 ** random.uniform(-4.5, -3)
+
+    def readings(conditions: np.ndarray) -> Rows:
+        t, p = conditions.T
+        gain = np.exp(gain_drift * t) + gain_bow * t * t
+        bridge = offset + drift * t + gain * p / (1 + bow * p) + random.normal(0, noise, len(p))
+        thermistor = 1 / (1 + np.exp(-0.8 * t))
+        return Rows(np.round(2**23 * np.column_stack([bridge, thermistor])), 1000 * p)
+
+    grid = np.array(list(itertools.product(np.linspace(-1, 1, 5), np.linspace(0, 1, 7))))
+    return readings(grid), readings(random.uniform([-1, 0], [1, 1], (2000, 2)))
+
+
+def optimism(train: Rows, test: Rows) -> float:
+    model = fit_rows(train, max_cycles=CYCLES)
+    return np.sqrt(np.mean((model.predict(test.x) - test.y) ** 2)) / model.figures()["rmse"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_task_options(parser)
+    tasks = chosen_tasks(parser, parser.parse_args())
+    cases = {"5 x 7 grid": [bridge_sensor(seed) for seed in range(SENSORS)]}
+    for task, seed in itertools.product(tasks, range(SAMPLES)):
+        name = f"{SAMPLE_ROWS} rows of a {'computed' if task.computed else 'measured'} task"
+        cases.setdefault(name, []).append((task.train.sample(SAMPLE_ROWS, seed), task.test))
+    table = []
+    for name, pairs in cases.items():
+        ratios = [optimism(*pair) for pair in pairs]
+        table.append(
+            [name, str(len(pairs)), *(f"{r:.2f}" for r in np.quantile(ratios, [0, 0.5, 1]))]
+        )
+    print(markdown(["Table", "Fits", "Least", "Median", "Most"], table))
+
+
+if __name__ == "__main__":
+    main()
