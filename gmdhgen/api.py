@@ -14,7 +14,7 @@ from gmdhgen.data.table import Table
 from gmdhgen.emit.names import checked_name, model_name
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import PathLike, write_files
-from gmdhgen.ir.simulate import simulate
+from gmdhgen.ir.simulate import answers
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.export import c_outputs, model_output
@@ -49,7 +49,7 @@ class Model:
                 rows = rows.reshape((-1, 1) if len(names) == 1 else (1, -1))
             if rows.shape[1:] != (len(names),):
                 raise GmdhgenError(f"expected rows of {names}, not an array of shape {rows.shape}")
-        return simulate(self._file.point.program.predict, rows, self._file.target.float_rules)
+        return answers(self._file.point.program, rows, self._file.target.float_rules)
 
     def export(
         self, out_dir: PathLike = ".", name: str | None = None, *, self_test: bool = False

@@ -33,6 +33,8 @@ class FitOptions:
     inputs: Sequence[str] | None = None
     ignore: Sequence[str] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
     validation: PathLike | None = None
     folds: int | None = None
     group: str | None = None

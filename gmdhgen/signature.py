@@ -12,11 +12,13 @@ FLOAT32_MAX = float(np.finfo(np.float32).max)
 Range = tuple[float, float]
 
 
-class Column(Struct, frozen=True, forbid_unknown_fields=True):
+class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     name: str
     observed: Range
     declared: Range | None = None
     kind: Literal["real"] = "real"
+    unit: str = ""
+    description: str = ""
 
     def __post_init__(self) -> None:
         for low, high in (self.observed, self.range):

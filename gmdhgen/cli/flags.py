@@ -82,7 +82,7 @@ def add_fit_options(parser: argparse.ArgumentParser) -> None:
 
 
 def fit_options(args: argparse.Namespace) -> FitOptions:
-    given = {field.name: getattr(args, field.name) for field in fields(FitOptions)}
+    given = {field.name: getattr(args, field.name, None) for field in fields(FitOptions)}
     given["ranges"] = dict(args.ranges or ())
     return FitOptions(**{name: value for name, value in given.items() if value is not None})
 

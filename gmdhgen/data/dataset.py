@@ -2,7 +2,6 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from gmdhgen.arrays import Floats, Indices
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
 from gmdhgen.options import FitOptions
-from gmdhgen.signature import FLOAT32_MAX, Column, Range, Signature
+from gmdhgen.signature import FLOAT32_MAX, Column, Signature
 
 
 @dataclass(frozen=True)
@@ -77,24 +76,23 @@ def choose_columns(table: Table, options: FitOptions) -> tuple[list[str], str]:
     return inputs, output
 
 
-def describe(
-    data: Dataset, inputs: list[str], output: str, ranges: Mapping[str, Range]
-) -> Signature:
-    for name, (low, high) in ranges.items():
-        if name not in (*inputs, output):
+def describe(data: Dataset, inputs: list[str], output: str, options: FitOptions) -> Signature:
+    ranges, units, descriptions = options.ranges, options.units, options.descriptions
+    for option, names in (("--range", ranges), ("units", units), ("descriptions", descriptions)):
+        for name in sorted(names.keys() - {*inputs, output}):
             hint = suggestion(name, [*inputs, output])
-            raise GmdhgenError(f"--range: {name!r} is no input or output; {hint}")
+            raise GmdhgenError(f"{option}: {name!r} is no input or output; {hint}")
+    for name, (low, high) in ranges.items():
         if not -FLOAT32_MAX <= low < high <= FLOAT32_MAX:
             raise GmdhgenError(f"--range: {name}={low:g}:{high:g} must run from low to high")
 
     def column(name: str, values: Floats, low: float, high: float) -> Column:
-        if name not in ranges:
-            return Column(name, (low, high))
-        declared = float(ranges[name][0]), float(ranges[name][1])
-        if declared[1] < values.min() or declared[0] > values.max():
+        declared = (float(ranges[name][0]), float(ranges[name][1])) if name in ranges else None
+        if declared and (declared[1] < values.min() or declared[0] > values.max()):
             message = f"--range: no row has {name!r} in that range; it runs {low:g} to {high:g}"
             warnings.warn(message, GmdhgenWarning, stacklevel=2)
-        return Column(name, (low, high), declared)
+        unit, description = units.get(name, ""), descriptions.get(name, "")
+        return Column(name, (low, high), declared, unit=unit, description=description)
 
     return Signature(
         tuple(

@@ -9,7 +9,7 @@ from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
 from gmdhgen.ir.listing import float_text, to_listing
 from gmdhgen.ir.program import IN_RANGE, Program
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Column, Signature
 from gmdhgen.version import VERSION
 
 _LINE_WIDTH = 100
@@ -38,7 +38,7 @@ def c_files(
             "position": position,
             "enumerator": f"{name}_in_{word}".upper(),
             "local": f"in_{word}",
-            "label": comment_text(column.name),
+            "label": _label(column),
             "range": " .. ".join(map(float_text, column.range)),
             "used": position in program.predict.used_inputs(),
         }
@@ -49,12 +49,17 @@ def c_files(
         "name": name,
         "banner": banner(program),
         "inputs": inputs,
-        "output": comment_text(signature.output.name),
+        "output": _label(signature.output),
         "evidence": [line for paragraph in evidence for line in _comment_lines(paragraph)],
         "statements": [_lines(each) for each in statements(program.predict, spelling)],
         "checks": _range_checks(program, [str(each["enumerator"]) for each in inputs]),
     }
     return {f"{name}.{suffix}": render(f"c/model.{suffix}.j2", **context) for suffix in "hc"}
+
+
+def _label(column: Column) -> str:
+    described = f"{column.name}: {column.description}" if column.description else column.name
+    return comment_text(f"{described}, in {column.unit}" if column.unit else described)
 
 
 def _comment_lines(paragraph: str) -> list[str]:

@@ -91,6 +91,11 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     def predict(self) -> Function:
         return self.functions[PREDICT]
 
+    @property
+    def core(self) -> Function:
+        """The timed function, which holds the network."""
+        return self.functions[self.timed]
+
 
 class Builder:
     """Collects a Function. Equal operations are merged, except fitted coefficients."""

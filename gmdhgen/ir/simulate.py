@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gmdhgen.arrays import Floats, Singles
-from gmdhgen.ir.program import Function
+from gmdhgen.ir.program import Function, Program
 from gmdhgen.ir.rounding import ARITHMETIC
 
 # Rows simulated together: enough to hide Python's overhead, few enough to stay in the cache.
@@ -43,3 +43,8 @@ def simulate(function: Function, rows: Floats | Singles, float_rules: str) -> ND
     """The function's result for each row."""
     blocks = (rows[at : at + _BLOCK_ROWS] for at in range(0, max(len(rows), 1), _BLOCK_ROWS))
     return np.concatenate([trace(function, part, float_rules)[function.result] for part in blocks])
+
+
+def answers(program: Program, rows: Floats | Singles, float_rules: str) -> Singles:
+    """What NAME_predict returns for each row."""
+    return simulate(program.predict, rows, float_rules)

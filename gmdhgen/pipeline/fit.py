@@ -27,7 +27,7 @@ def fit(path: Path, options: FitOptions, progress: Progress = lambda _: None) ->
     table = Table(path)
     inputs, output = choose_columns(table, options)
     data = read_dataset(table, inputs, output)
-    signature = describe(data, inputs, output, options.ranges)
+    signature = describe(data, inputs, output, options)
     if data.y.min() == data.y.max():
         warnings.warn(f"{path}: the output {output!r} is constant", GmdhgenWarning, stacklevel=2)
     budget = parse_budget(options, target.clock_hz, signature.output)
