@@ -6,6 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TypeAlias
 
+from gmdhgen.data.sources import open_table
+from gmdhgen.data.table import Table
 from gmdhgen.emit.names import checked_name, model_name
 from gmdhgen.options import CRITERIA, EFFORTS, METHODS, FitOptions
 
@@ -35,6 +37,16 @@ def add_c_output(parser: argparse.ArgumentParser, named_after: str) -> None:
 
 def c_name(args: argparse.Namespace, source: Path) -> str:
     return model_name(source.stem) if args.name is None else checked_name(args.name)
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    """The flags that say how to read a table. The command adds the argument `table` itself."""
+    parser.add_argument_group("reading the table")
+
+
+def table(args: argparse.Namespace) -> Table | None:
+    """The opened table of a command that has called `add_reading`, if one was given."""
+    return None if args.table is None else open_table(args.table)
 
 
 def add_fit_options(parser: argparse.ArgumentParser) -> None:

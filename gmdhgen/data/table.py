@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Floats, Indices
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import read_bytes
 from gmdhgen.signature import FLOAT32_MAX
@@ -26,6 +26,15 @@ class Table:
         self.names = [name.strip() for name in header]
         if all(_fault(name) is None for name in self.names):
             raise GmdhgenError(f"{path}: line {line}: expected column names, found only numbers")
+
+    @property
+    def label(self) -> str:
+        """What messages call the table."""
+        return str(self.path)
+
+    @property
+    def lines(self) -> Indices:
+        return np.array([line for line, _ in self._rows()], np.intp)
 
     def position(self, name: str) -> int:
         if name not in self.names:
