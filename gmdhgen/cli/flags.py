@@ -49,10 +49,12 @@ def table(args: argparse.Namespace) -> Table | None:
     return None if args.table is None else open_table(args.table)
 
 
-def add_fit_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE", help="a CSV file with a header line")
+def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    """The table and the target are not `required` where a recipe can give them."""
+    add, count = parser.add_argument, None if required else "?"
+    add("table", type=Path, nargs=count, metavar="TABLE", help="a CSV file with a header line")
     add = parser.add_argument_group("chip").add_argument
-    add("--target", required=True, help="a name from `gmdhgen targets`, or your own TOML file")
+    add("--target", required=required, help="a name from `gmdhgen targets`, or your own TOML file")
     add("--clock", metavar="8MHz", help="default: the target's")
 
     add = parser.add_argument_group("budget").add_argument
