@@ -16,6 +16,7 @@ class Figure(NamedTuple):
     reached: str
     limit: str | None
     is_over: bool
+    share: float | None = None  # of the limit
 
 
 def format_duration(cycles: float, target: Target) -> str:
@@ -25,7 +26,7 @@ def format_duration(cycles: float, target: Target) -> str:
 def _figure(name: str, reached: float, limit: float | None, text: Callable[[float], str]) -> Figure:
     if limit is None:
         return Figure(name, text(reached), None, False)
-    return Figure(name, text(reached), text(limit), reached > limit)
+    return Figure(name, text(reached), text(limit), reached > limit, reached / limit)
 
 
 def error_figures(errors: Errors, budget: Budget) -> list[Figure]:
@@ -78,7 +79,7 @@ def header_evidence(model: ModelFile) -> list[str]:
         return [
             f"  {name.ljust(width)}  {reached}"
             + ("" if limit is None else f", {'OVER the ' * is_over}limit {limit}")
-            for name, reached, limit, is_over in figures
+            for name, reached, limit, is_over, _ in figures
         ]
 
     return [
