@@ -1,19 +1,36 @@
 """Reading and writing users' files without losing any."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from gmdhgen.errors import GmdhgenError
 
 PathLike = str | os.PathLike[str]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most_mb: int = 16) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            _check_size(path.stat().st_size, str(path), most_mb)
+            return read_stream(file, str(path), most_mb)
     except OSError as error:
         raise GmdhgenError(f"{path}: cannot read: {error.strerror}") from error
+
+
+def read_stream(stream: BinaryIO, label: str, most_mb: int) -> bytes:
+    """Reads piece by piece, since a pipe does not tell its size."""
+    content = io.BytesIO()
+    while content.write(stream.read(1 << 20)):
+        _check_size(content.tell(), label, most_mb)
+    return content.getvalue()
+
+
+def _check_size(size: int, label: str, most_mb: int) -> None:
+    if size > most_mb * 1_000_000:
+        raise GmdhgenError(f"{label}: larger than the limit of {most_mb} MB")
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
