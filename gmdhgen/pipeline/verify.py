@@ -10,7 +10,9 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from gmdhgen.arrays import Floats, Singles
-from gmdhgen.data.dataset import read_dataset, spread
+from gmdhgen.data.dataset import spread
+from gmdhgen.data.model_rows import model_rows
+from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import PathLike
@@ -69,7 +71,10 @@ class Verdict:
 
 
 def verify(
-    model: ModelFile, table: Path | None = None, on: str = "host", target: PathLike | None = None
+    model: ModelFile,
+    table: Path | Table | None = None,
+    on: str = "host",
+    target: PathLike | None = None,
 ) -> Verdict:
     if on not in ("host", "target"):
         raise GmdhgenError(f"--on: {on!r} is neither host nor target")
@@ -78,7 +83,7 @@ def verify(
     chip = None
     if on == "target":
         model, chip = _on_chip(model, target)
-    rows, errors = _rows_and_errors(model, table)
+    rows, errors = _rows_and_errors(model, None if table is None else open_table(table))
     texts = sources(model, _NAME)
     if chip is None:
         run, rules, outputs = None, "ieee", run_on_host(texts, _NAME, rows)
@@ -106,17 +111,16 @@ def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
     return (model if target == model.target else repriced(model, target)), chip
 
 
-def _rows_and_errors(model: ModelFile, path: Path | None) -> tuple[Floats, Errors | None]:
-    if path is None:
+def _rows_and_errors(model: ModelFile, table: Table | None) -> tuple[Floats, Errors | None]:
+    if table is None:
         return stand_in_rows(model.signature), None
-    table, names, output = Table(path), model.signature.input_names, model.signature.output.name
-    if output not in table.names:
-        rows = table.numbers(names)
-        message = f"{path}: no column {output!r}, so the error is not measured"
+    data, output = model_rows(table, model.signature), model.signature.output.name
+    if data.y is None:
+        message = f"{table.label}: no column {output!r}, so the error is not measured"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
-        return rows, None
-    data, predict = read_dataset(table, names, output), model.point.program.predict
-    model.budget.check_readings(data.y, f"{path}: {output!r}")
+        return data.x, None
+    predict = model.point.program.predict
+    model.budget.check_readings(data.y, f"{table.label}: {output!r}")
     predicted = simulate(predict, data.x, model.target.float_rules)
     return data.x, measure(predicted, data.y, predict.count("coefficient"), model.budget)
 
