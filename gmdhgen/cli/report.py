@@ -1,0 +1,30 @@
+"""`gmdhgen report`: one HTML page of a model's evidence."""
+
+import argparse
+from pathlib import Path
+
+from gmdhgen.cli import flags
+from gmdhgen.cli.summary import way_out
+from gmdhgen.emit.names import printable
+from gmdhgen.files import check_outputs, write_files
+
+
+def add_parser(commands: flags.Commands) -> None:
+    parser = flags.add_command(commands, "report", "write an HTML page for a design review")
+    flags.add_model(parser)
+    add = parser.add_argument
+    add("table", type=Path, nargs="?", metavar="TABLE", help="rows to measure and plot errors on")
+    add("-o", "--output", type=Path, metavar="PAGE", help="default: NAME.html, after the model")
+    flags.add_reading(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gmdhgen.pipeline.report import report
+
+    output = args.output or Path(f"{args.model.stem}.html")
+    inputs = [path for path in (args.model, args.table) if path is not None]
+    check_outputs([output], inputs)
+    write_files({output: report(args.model, flags.table(args), [], way_out)}, inputs)
+    print(printable(f"Wrote {output}."))
+    return 0

@@ -1,0 +1,99 @@
+"""The network as a schematic: a wire for each signal, and a column for each step."""
+
+import math
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.report import drawing
+from gmdhgen.report.wiring import Signal, lanes, last_readers, wiring
+
+_STEPS_PER_STRIP = 24
+_LANE_INCHES = 0.3
+_LETTER_INCHES = 0.07
+_MARKS = {"sum": "+", "product": "\N{MULTIPLICATION SIGN}", "node": "Q"}
+
+
+def has_classic_nodes(model: ModelFile) -> bool:
+    return model.point.network.family == "gmdh-layered"
+
+
+def diagrams(model: ModelFile) -> list[Markup]:
+    """A long network goes on in further strips, as music does. A constant has none."""
+    signals = wiring(model.point.program.core, has_classic_nodes(model))
+    if not signals:
+        return []
+    steps = sum(signal.kind != "input" for signal in signals)
+    strips = max(math.ceil(steps / _STEPS_PER_STRIP), 1)
+    length = max(math.ceil(steps / strips), 1)
+    return [_strip(model, signals, range(n * length, (n + 1) * length)) for n in range(strips)]
+
+
+@drawing.as_svg
+def _strip(model: ModelFile, signals: list[Signal], shown: range) -> Figure:
+    last = last_readers(signals)
+    inputs = [signal for signal in signals if signal.kind == "input"]
+    place = {signal: at - len(inputs) for at, signal in enumerate(signals)}
+    left, right = shown.start - 0.7, min(shown.stop, len(signals) - len(inputs)) - 0.3
+    ends = {signal: place[last[signal]] if signal in last else math.inf for signal in signals}
+    visible = [s for s in signals if place[s] < shown.stop and ends[s] >= shown.start]
+    lane = _closed_up(lanes(signals), visible)
+
+    names = [drawing.short_name(name, 22) for name in model.signature.input_names]
+    output = drawing.short_name(model.signature.output.name, 22)
+    margins = [0.25 + _LETTER_INCHES * size for size in (max(map(len, names)), len(output))]
+    depth = max(lane[signal] for signal in visible) + 1.4
+    figure = Figure((drawing.WIDTH, _LANE_INCHES * depth))
+    share = min(1 - sum(margins) / drawing.WIDTH, 0.12 * (len(shown) + 1))
+    plot = figure.add_axes((margins[0] / drawing.WIDTH, 0, share, 1))
+    plot.set(xlim=(left, right + 0.3), ylim=(depth - 0.6, -0.6))
+    plot.set_axis_off()
+
+    for signal in visible:
+        is_input, y = signal.kind == "input", lane[signal]
+        start = left if is_input else max(place[signal], left)
+        colour = drawing.BLUE if is_input else drawing.INK
+        plot.plot([start, min(ends[signal], right)], [y, y], color=colour)
+        if is_input:
+            _label(plot, names[signal.number or 0], (left, y), -5, colour)
+        elif place[signal] in shown:
+            _draw_step(plot, signal, place[signal], lane)
+        elif signal.number is not None:
+            _label(plot, f"n{signal.number}", (left, y), -5, drawing.GREY)
+        if signal not in last:
+            plot.plot(right, y, ">", color=colour)
+            _label(plot, output, (right, y), 7, drawing.INK)
+    return figure
+
+
+def _closed_up(lane: dict[Signal, int], visible: list[Signal]) -> dict[Signal, int]:
+    in_use = sorted({lane[signal] for signal in visible})
+    return {signal: in_use.index(lane[signal]) for signal in visible}
+
+
+def _draw_step(plot: Axes, step: Signal, x: int, lane: dict[Signal, int]) -> None:
+    y = lane[step]
+    taps = sorted({lane[source] for source in step.sources} - {y})
+    plot.plot([x, x], [min([y, *taps]), max([y, *taps])], color=drawing.GREY, linewidth=0.8)
+    plot.plot([x] * len(taps), taps, "o", color=drawing.INK, ms=4, zorder=3)
+    face = "white" if step.kind == "sum" else "#fde9d2"
+    plot.plot(x, y, "o", ms=13, mfc=face, mec=drawing.INK, mew=0.9, zorder=3)
+    plot.text(x, y, _MARKS[step.kind], ha="center", va="center_baseline", zorder=4)
+    if step.number is not None:
+        name, below = f"n{step.number}", (4, -12)
+        plot.annotate(name, (x, y), below, textcoords="offset points", color=drawing.GREY, size=7)
+
+
+def _label(plot: Axes, text: str, end: tuple[float, float], gap: int, colour: str) -> None:
+    plot.annotate(
+        text,
+        end,
+        (gap, 0),
+        textcoords="offset points",
+        annotation_clip=False,
+        ha="right" if gap < 0 else "left",
+        va="center_baseline",
+        color=colour,
+    )

@@ -1,0 +1,101 @@
+"""The look that all plots share, and their form as inline SVG."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
+import matplotlib.style
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from gmdhgen.emit.names import printable
+from gmdhgen.signature import Column
+
+WIDTH = 9.0
+INK, GREY, PALE = "#1c2530", "#66717e", "#e4e8ec"
+BLUE, ORANGE = "#1f5fa8", "#d9730d"
+GREEN, RED = "#1b7742", "#b3261e"
+
+_STYLE = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": GREY,
+    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 8.5,
+    "grid.color": PALE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 5,
+    "svg.fonttype": "none",
+    "text.color": INK,
+    # Otherwise a column named $x$ would be typeset as mathematics.
+    "text.parse_math": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+}
+_DOTS_PER_INCH = 170  # of the clouds of rows, which would be megabytes as vectors
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
+    """Makes a function that draws a figure return it as SVG, the same bytes every time."""
+
+    @wraps(draw)
+    def drawn(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Markup:
+        text = io.StringIO()
+        style = {**_STYLE, "svg.hashsalt": draw.__name__}
+        with matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
+            # The browser draws the text, with fonts of its own.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            figure = draw(*args, **kwargs)
+            blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            figure.savefig(text, format="svg", dpi=_DOTS_PER_INCH, metadata=blank)
+        element = text.getvalue()[text.getvalue().index("<svg") :]
+        # Every figure numbers its groups alike, and a page must not repeat an id.
+        return Markup(re.sub(r'<g id="[^"]*"', "<g", element))
+
+    return drawn
+
+
+def new_figure(height: float) -> Figure:
+    return Figure((WIDTH, height), layout="constrained")
+
+
+def add_legend(figure: Figure, *plots: Axes) -> None:
+    """One row under the figure, where it hides nothing."""
+    entries = {
+        label: handle
+        for plot in plots
+        for handle, label in zip(*plot.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=len(entries))
+
+
+def round_ticks(most: int, whole: bool = False) -> MaxNLocator:
+    return MaxNLocator(most, steps=(1, 2, 5, 10), integer=whole, min_n_ticks=1 if whole else 2)
+
+
+def plain_ticks(scale: float = 1.0, unit: str = "") -> FuncFormatter:
+    return FuncFormatter(lambda value, _: f"{value * scale:g}{unit}")
+
+
+def short_name(name: str, most: int = 30) -> str:
+    """The page's tables give a long name in full."""
+    text, half = printable(name), most // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[half - most + 1 :]}"
+
+
+def with_unit(text: str, column: Column) -> str:
+    return f"{text} ({short_name(column.unit, 12)})" if column.unit else text

@@ -1,0 +1,62 @@
+"""A Function as the sums and products that join its signals, each on a lane of a diagram."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+from gmdhgen.ir.program import Function
+
+
+@dataclass(eq=False)
+class Signal:
+    """An input, or a step that reads other signals. Numbers that scale or shift are left out."""
+
+    kind: str  # input, sum, product or node
+    sources: list["Signal"] = field(default_factory=list)
+    # An input's position in x[], or the number that the equations give a shared signal.
+    number: int | None = None
+
+
+def wiring(function: Function, whole_nodes: bool) -> list[Signal]:
+    """In order of evaluation, the result last. With `whole_nodes`, one step for each equation."""
+    numbers = {at: number for number, at in enumerate(function.shared_signals(), 1)}
+    inputs = {position: Signal("input", number=position) for position in function.used_inputs()}
+    steps: list[Signal] = []
+    carried: list[Signal | None] = []
+    for at, op in enumerate(function.ops):
+        sources = [signal for operand in op.operands if (signal := carried[operand]) is not None]
+        is_named = at in numbers or at == function.result
+        if op.kind == "input":
+            carried.append(inputs[int(op.immediates[0])])
+            continue
+        if len(sources) > 1 or (sources and is_named and sources[0].number is not None):
+            joins = "node" if whole_nodes else "sum" if op.kind == "add" else "product"
+            step = Signal(joins if len(sources) > 1 else "sum")
+            for source in sources:
+                if source.kind == step.kind != "product" and source.number is None:
+                    steps.remove(source)
+                    step.sources += source.sources
+                else:
+                    step.sources.append(source)
+            steps.append(step)
+            sources = [step]
+        if sources and at in numbers:
+            sources[0].number = numbers[at]
+        carried.append(sources[0] if sources else None)
+    return [*inputs.values(), *steps]
+
+
+def last_readers(signals: list[Signal]) -> dict[Signal, Signal]:
+    return {source: signal for signal in signals for source in signal.sources}
+
+
+def lanes(signals: list[Signal]) -> dict[Signal, int]:
+    """Inputs keep the first lanes. A step goes on in the lane of a source that ends in it."""
+    last, inputs = last_readers(signals), sum(signal.kind == "input" for signal in signals)
+    found = {signal: lane for lane, signal in enumerate(signals[:inputs])}
+    busy: set[int] = set()
+    for step in signals[inputs:]:
+        ending = {found[s] for s in step.sources if last[s] is step and s.kind != "input"}
+        busy -= ending
+        found[step] = min(ending) if ending else next(n for n in count(inputs) if n not in busy)
+        busy.add(found[step])
+    return found
