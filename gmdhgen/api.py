@@ -1,24 +1,29 @@
 """What Python programs use: `fit`, `load` and the Model that they return."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from gmdhgen.arrays import Singles
+from gmdhgen.data.frames import frame_table, is_frame
+from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.emit.names import checked_name, model_name
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import PathLike, write_files
-from gmdhgen.ir.simulate import answers
 from gmdhgen.modelfile import ModelFile, read_model
-from gmdhgen.options import FitOptions
+from gmdhgen.options import FitOptions, Reading
 from gmdhgen.pipeline.export import c_outputs, model_output
 from gmdhgen.pipeline.figures import figures
+from gmdhgen.pipeline.predict import array_answers, table_answers
+
+# A path, an array, a frame, or a mapping from names to columns.
+Data = PathLike | ArrayLike | Mapping[str, ArrayLike]
+_Options = TypeVar("_Options", bound=Reading)
 
 
 class Model:
@@ -38,18 +43,15 @@ class Model:
         """The errors and the cost, under the keys of `gmdhgen show --json`."""
         return figures(self._file)
 
-    def predict(self, x: PathLike | ArrayLike) -> Singles:
-        """The chip's answer for each row of a table, or of an array in the order of `x[]`."""
-        names = self._file.signature.input_names
-        if isinstance(x, str | os.PathLike):
-            rows = Table(Path(x)).numbers(names)
-        else:
-            rows = np.asarray(x[names] if hasattr(x, "columns") else x, float)  # type: ignore[index]
-            if rows.ndim < 2:
-                rows = rows.reshape((-1, 1) if len(names) == 1 else (1, -1))
-            if rows.shape[1:] != (len(names),):
-                raise GmdhgenError(f"expected rows of {names}, not an array of shape {rows.shape}")
-        return answers(self._file.point.program, rows, self._file.target.float_rules)
+    def predict(self, x: Data, **reading: Any) -> Singles:
+        """The chip's answer for each row, or NaN where an input is missing.
+
+        A table's or frame's columns are found by name; an array's are in the order of `x[]`.
+        """
+        how = _checked("predict", Reading, reading)
+        if isinstance(x, str | os.PathLike) or is_frame(x):
+            return table_answers(self._file, _table(x, None, how))
+        return array_answers(self._file, x, how)
 
     def export(
         self, out_dir: PathLike = ".", name: str | None = None, *, self_test: bool = False
@@ -61,29 +63,64 @@ class Model:
         return list(outputs)
 
     def verify(
-        self, table: PathLike | None = None, *, on: str = "host", target: PathLike | None = None
+        self,
+        table: Data | None = None,
+        y: ArrayLike | None = None,
+        *,
+        on: str = "host",
+        target: PathLike | None = None,
+        **reading: Any,
     ) -> dict[str, Any]:
         """Compiles and runs the C. The keys are those of `gmdhgen verify --json`."""
         from gmdhgen.pipeline.verify import verify
 
-        return verify(self._file, None if table is None else Path(table), on, target).figures()
+        how, signature = _checked("verify", Reading, reading), self._file.signature
+        names = [*signature.input_names, signature.output.name]
+        rows = None if table is None else _table(table, y, how, names)
+        return verify(self._file, rows, on, target).figures()
 
     def save(self, path: PathLike) -> None:
         write_files(model_output(self._file, Path(path)), self._inputs)
 
 
-def fit(table: PathLike, *, target: PathLike, **options: Any) -> Model:
-    """Fits a CSV table. The options are the flags of `gmdhgen fit`, as in `max_rrse="1%"`."""
+def fit(table: Data, y: ArrayLike | None = None, *, target: PathLike, **options: Any) -> Model:
+    """Fits a table's file, an array or a frame. `y` is the output, where it is not among them.
+
+    The options are the flags of `gmdhgen fit`, as in `max_rrse="1%"`.
+    """
     from gmdhgen.pipeline import fit as pipeline
 
-    known = [field.name for field in fields(FitOptions)]
-    for name in sorted(options.keys() - known):
-        raise TypeError(f"fit() has no option {name!r}; {suggestion(name, known)}")
-    chosen = FitOptions(target=target, **options)
-    path = Path(table)
-    return Model(pipeline.fit(path, chosen), path, [path, *chosen.files])
+    chosen = _checked("fit", FitOptions, options | {"target": target})
+    paths = [Path(table)] if isinstance(table, str | os.PathLike) else []
+    rows = _table(table, y, chosen)
+    if y is not None:
+        if chosen.predict is not None:
+            raise GmdhgenError("give y or predict, not both")
+        chosen = replace(chosen, predict=rows.names[-1])
+    if not isinstance(held := options.get("validation"), str | os.PathLike | None):
+        held_x, held_y = held if isinstance(held, tuple) else (held, None)
+        names = [name for name in rows.names if name != chosen.predict or held_y is None]
+        names += [] if held_y is None else [chosen.predict or rows.names[-1]]
+        opened: Any = replace(_table(held_x, held_y, chosen, names), label="the validation data")
+        chosen = replace(chosen, validation=opened)
+    return Model(pipeline.fit(rows, chosen), [*paths, Path("model")][0], [*paths, *chosen.files])
 
 
 def load(path: PathLike) -> Model:
     """Opens a model file."""
     return Model(read_model(Path(path)), Path(path), ())
+
+
+def _table(data: Any, y: Any, reading: Reading, names: Sequence[str] = ()) -> Table:
+    if not isinstance(data, str | os.PathLike):
+        return frame_table(data, y, reading, names)
+    if y is not None:
+        raise GmdhgenError("a file holds its own output; name that column with predict=")
+    return open_table(data, reading)
+
+
+def _checked(function: str, kind: type[_Options], options: dict[str, Any]) -> _Options:
+    known = [field.name for field in fields(kind)]
+    for name in sorted(options.keys() - known):
+        raise TypeError(f"{function}() has no option {name!r}; {suggestion(name, known)}")
+    return kind(**options)

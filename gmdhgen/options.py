@@ -1,6 +1,8 @@
 """What a user can ask of a fit. The command line and `gmdhgen.fit` share these names."""
 
-from collections.abc import Mapping, Sequence
+import io
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
@@ -12,10 +14,48 @@ from gmdhgen.quantities import Quantity
 METHODS = ("grow", "layered")
 CRITERIA = ("ce", "sse", "rmse", "rrse", "rae", "mdl")
 EFFORTS = ("quick", "normal", "thorough")
+DECIMALS = ("point", "comma")
+_NAMED_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions:
+class Reading:
+    """How to read a table, where the file itself leaves that open."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    missing: Sequence[str | float] | str | float = ()
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "ascii")
+        except LookupError:
+            raise GmdhgenError(f"--encoding: {self.encoding!r} is unknown; try cp1250") from None
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise GmdhgenError(
+                f"--delimiter: {self.delimiter!r} is not one character, tab or space"
+            )
+        if self.decimal not in (*DECIMALS, None):
+            raise GmdhgenError(f"--decimal: {self.decimal!r} is neither point nor comma")
+        if self.header is not None and not (type(self.header) is int and self.header >= 0):
+            raise GmdhgenError(f"--header: {self.header!r} must be a line's number, or 0 for none")
+
+    @property
+    def separator(self) -> str | None:
+        return self.delimiter and _NAMED_DELIMITERS.get(self.delimiter, self.delimiter)
+
+    @property
+    def missing_marks(self) -> list[str]:
+        given = self.missing
+        marks = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+        return [str(mark).strip() for mark in marks]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(Reading):
     target: PathLike
     clock: Quantity | None = None
 
@@ -47,6 +87,10 @@ class FitOptions:
     jobs: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("inputs", "ignore"):
+            if isinstance(getattr(self, name), str):
+                raise GmdhgenError(f"{name}: give a list of names, as in {[getattr(self, name)]}")
         for name, allowed in (("method", METHODS), ("criterion", CRITERIA), ("effort", EFFORTS)):
             if getattr(self, name) not in (*allowed, getattr(FitOptions, name)):
                 raise GmdhgenError(
@@ -71,7 +115,8 @@ class FitOptions:
     @property
     def files(self) -> list[Path]:
         """The files that these options may name, which no output is to replace."""
-        return [Path(name) for name in (self.validation, self.target) if name is not None]
+        named = (self.validation, self.target)
+        return [Path(name) for name in named if isinstance(name, str | os.PathLike)]
 
 
 def flag(option: str) -> str:

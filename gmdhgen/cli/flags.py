@@ -9,7 +9,7 @@ from typing import TypeAlias
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.emit.names import checked_name, model_name
-from gmdhgen.options import CRITERIA, EFFORTS, METHODS, FitOptions
+from gmdhgen.options import CRITERIA, DECIMALS, EFFORTS, METHODS, FitOptions, Reading
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -41,18 +41,35 @@ def c_name(args: argparse.Namespace, source: Path) -> str:
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
     """The flags that say how to read a table. The command adds the argument `table` itself."""
-    parser.add_argument_group("reading the table")
+    add = parser.add_argument_group("reading the table").add_argument
+    add("--missing", action="append", metavar="VALUE", help="marks a missing value, as in -200")
+    add("--sheet", metavar="NAME", help="of an .xlsx file (default: the first with numbers)")
+    add("--header", type=int, metavar="LINE", help="the line of the column names, or 0 for none")
+    add("--delimiter", metavar="CHAR", help="between cells: a character, tab or space")
+    add("--decimal", choices=DECIMALS, help="the decimal mark; allows thousands separators")
+    add("--encoding", metavar="cp1250", help="if not UTF-8, UTF-16 or Windows-1252")
 
 
 def table(args: argparse.Namespace) -> Table | None:
     """The opened table of a command that has called `add_reading`, if one was given."""
-    return None if args.table is None else open_table(args.table)
+    return None if args.table is None else open_table(args.table, reading(args))
+
+
+def reading(args: argparse.Namespace) -> Reading:
+    given = {field.name: getattr(args, field.name) for field in fields(Reading)}
+    return Reading(**{name: value for name, value in given.items() if value is not None})
 
 
 def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> None:
     """The table and the target are not `required` where a recipe can give them."""
     add, count = parser.add_argument, None if required else "?"
-    add("table", type=Path, nargs=count, metavar="TABLE", help="a CSV file with a header line")
+    add(
+        "table",
+        type=Path,
+        nargs=count,
+        metavar="TABLE",
+        help="CSV, .xlsx or ARFF; - is standard input",
+    )
     add = parser.add_argument_group("chip").add_argument
     add("--target", required=required, help="a name from `gmdhgen targets`, or your own TOML file")
     add("--clock", metavar="8MHz", help="default: the target's")
@@ -71,7 +88,7 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add("--max-ram", metavar="BYTES", help="stack included")
 
     add = parser.add_argument_group("data").add_argument
-    add("--predict", metavar="COLUMN", help="the output (default: the last column)")
+    add("--predict", metavar="COLUMN", help="the output (default: the last numeric column)")
     add("--inputs", type=_names, action="extend", metavar="A,B", help="default: all the others")
     add("--ignore", type=_names, action="extend", metavar="A,B", help="columns to leave out")
     add(
@@ -86,6 +103,7 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add("--folds", type=int, metavar="K", help="default: 5 up to 2000 rows, else a split")
     add("--group", metavar="COLUMN", help="hold out rows with the same value here together")
     add("--seed", type=int, metavar="N", help="default: 0")
+    add_reading(parser)
 
     add = parser.add_argument_group("search").add_argument
     add("--method", choices=METHODS, help="default: grow")

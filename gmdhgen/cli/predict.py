@@ -5,9 +5,11 @@ import csv
 import sys
 from pathlib import Path
 
-from gmdhgen.api import load
 from gmdhgen.cli import flags
+from gmdhgen.data.sources import open_table
 from gmdhgen.ir.listing import float_text
+from gmdhgen.modelfile import read_model
+from gmdhgen.pipeline.predict import table_answers
 
 _FORMULA_MARKS = ("=", "+", "-", "@")
 
@@ -16,12 +18,14 @@ def add_parser(commands: flags.Commands) -> None:
     parser = flags.add_command(commands, "predict", "print what the chip answers for each row")
     flags.add_model(parser)
     parser.add_argument("table", type=Path, metavar="TABLE", help="inputs are matched by name")
+    flags.add_reading(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    model = load(args.model)
-    values, name = model.predict(args.table), model.figures()["output"]
+    model = read_model(args.model)
+    values = table_answers(model, open_table(args.table, flags.reading(args)))
+    name = model.signature.output.name
     # The apostrophe keeps a spreadsheet from running the name as a formula.
     header = f"'{name}" if name.startswith(_FORMULA_MARKS) else name
     csv.writer(sys.stdout, lineterminator="\n").writerow([header])

@@ -2,15 +2,19 @@
 
 import hashlib
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
-from gmdhgen.data.table import Table
+from gmdhgen.data.table import Table, matches
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
 from gmdhgen.options import FitOptions
 from gmdhgen.signature import FLOAT32_MAX, Column, Signature
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -43,45 +47,92 @@ def spread(total: int, count: int) -> Indices:
     return np.sort(chosen)
 
 
-def read_dataset(table: Table, inputs: list[str], output: str) -> Dataset:
-    values = table.numbers([*inputs, output])
-    return Dataset(values[:, :-1].astype(np.float32).astype(float), values[:, -1].copy())
+def read_dataset(
+    table: Table, inputs: list[str], output: str, group: str | None = None
+) -> tuple[Dataset, Indices]:
+    """The rows that have every value, and their positions in the table."""
+    x, y = table.numbers(inputs), table.numbers([output])[:, 0]
+    rows = table.complete_rows([*inputs, output, *([] if group is None else [group])])
+    return Dataset(x.astype(np.float32)[rows].astype(float), y[rows]), rows
 
 
 def choose_columns(table: Table, options: FitOptions) -> tuple[list[str], str]:
-    """The names of the inputs, in the caller's order, and of the output."""
+    """The table's names for the inputs, in the caller's order, and for the output."""
     if len(table.names) < 2:
         raise GmdhgenError(
-            f"{table.path}: the header has one column, {table.names[0][:60]!r}; "
-            "expected inputs and an output, separated by commas"
+            f"{table.label}: there is one column, {''.join(table.names)[:60]!r}; expected inputs "
+            "and an output. If they are there, add --delimiter"
         )
-    set_aside = [*options.ignore, *([] if options.group is None else [options.group])]
-    for name in set_aside:
-        table.position(name)
-    remaining = [name for name in table.names if name not in options.ignore] or table.names
-    output = remaining[-1] if options.predict is None else options.predict
-    if output in set_aside:
+    ignored = {table.spelling(name) for name in options.ignore}
+    group = None if options.group is None else table.spelling(options.group)
+    output = None if options.predict is None else table.spelling(options.predict)
+    inputs = None if options.inputs is None else [table.spelling(name) for name in options.inputs]
+    offered = []
+    if output is None or inputs is None:
+        offered = _offered(table, ignored | {output}, group, says_so=inputs is None)
+    if output is None:
+        if not offered:
+            raise GmdhgenError(f"{table.label}: no numeric column is left")
+        output = offered.pop()
+        if not {output, *ignored}.issuperset(table.names[table.names.index(output) :]):
+            table.warn(f"the output is {output!r}, the last numeric column; see --predict")
+    inputs = offered if inputs is None else inputs
+    if output in ignored or output == group:
         raise GmdhgenError(
-            f"{table.path}: {output!r} is the output, so it cannot be ignored or be the group; "
+            f"{table.label}: {output!r} is the output, so it cannot be ignored or be the group; "
             "name the output with --predict"
         )
-    offered = [name for name in table.names if name != output]
-    if options.inputs is not None:
-        offered = list(options.inputs)
-        if len({*offered, output}) <= len(offered):
-            raise GmdhgenError(f"--inputs: a column stands twice, or is the output {output!r}")
-    inputs = [name for name in offered if name not in options.ignore]
+    if options.inputs is not None and len({*inputs, output}) <= len(inputs):
+        raise GmdhgenError(f"--inputs: a column stands twice, or is the output {output!r}")
+    inputs = [name for name in inputs if name not in ignored]
     if not inputs:
-        raise GmdhgenError(f"{table.path}: no input column is left")
+        raise GmdhgenError(f"{table.label}: no input column is left")
+    if not table.has_header:
+        table.warn(f"there is no header, so the columns are numbered; the output is {output!r}")
+    elif options.inputs is None:
+        for name in sorted(table.unnamed & {*inputs, output} - {options.predict}):
+            raise GmdhgenError(
+                f"{table.label}: column {name} has no name in the header; "
+                f"name it, or add --ignore {name}"
+            )
     return inputs, output
 
 
-def describe(data: Dataset, inputs: list[str], output: str, options: FitOptions) -> Signature:
-    ranges, units, descriptions = options.ranges, options.units, options.descriptions
-    for option, names in (("--range", ranges), ("units", units), ("descriptions", descriptions)):
-        for name in sorted(names.keys() - {*inputs, output}):
-            hint = suggestion(name, [*inputs, output])
+def _offered(table: Table, taken: set[str | None], group: str | None, says_so: bool) -> list[str]:
+    """The numeric columns, with a notice of the others."""
+    offered, left_out = [], []
+    for at, (name, column) in enumerate(zip(table.names, table.columns, strict=True)):
+        if name in taken:
+            continue
+        # pandas and R write their row numbers so.
+        is_index = at == 0 and table.has_header and name in table.unnamed
+        if is_index and (np.diff(column.values) == 1).all():
+            left_out.append("the row numbers")
+        elif column.is_numeric:
+            offered.append(name)
+        elif name != group:
+            left_out.append(f"{name!r} ({'empty' if column.is_empty else 'text or dates'})")
+    if left_out and says_so and offered:
+        table.warn(f"left out {', '.join(left_out)}")
+    return offered
+
+
+def by_column(option: str, given: Mapping[str, _Value], names: list[str]) -> dict[str, _Value]:
+    """An option's values under the model's own spelling of the column names."""
+    found = {}
+    for name, value in given.items():
+        if len(own := matches(str(name), names)) != 1:
+            hint = suggestion(str(name), names)
             raise GmdhgenError(f"{option}: {name!r} is no input or output; {hint}")
+        found[own[0]] = value
+    return found
+
+
+def describe(data: Dataset, inputs: list[str], output: str, options: FitOptions) -> Signature:
+    names = [*inputs, output]
+    ranges = by_column("--range", options.ranges, names)
+    units = by_column("units", options.units, names)
+    descriptions = by_column("descriptions", options.descriptions, names)
     for name, (low, high) in ranges.items():
         if not -FLOAT32_MAX <= low < high <= FLOAT32_MAX:
             raise GmdhgenError(f"--range: {name}={low:g}:{high:g} must run from low to high")

@@ -1,9 +1,14 @@
 """The rows of a table, as a stored model takes them."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
 from gmdhgen.data.table import Table
+from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.signature import Signature
 
 
@@ -18,6 +23,52 @@ class ModelRows:
 
 def model_rows(table: Table, signature: Signature) -> ModelRows:
     """The complete rows, with their outputs if the table has that column."""
-    x, output = table.numbers(signature.input_names), signature.output.name
-    y = table.numbers([output])[:, 0] if output in table.names else None
-    return ModelRows(x.astype("f4").astype(float), y, table.lines)
+    table, inputs = named_as(table, signature), signature.input_names
+    output = signature.output.name
+    has_output = table.has(output) and table.spelling(output) not in map(table.spelling, inputs)
+    names = [*inputs, output] if has_output and not table.column(output).is_empty else inputs
+    values = table.numbers(names)
+    rows = table.complete_rows(names)
+    x, lines = values[rows, : len(inputs)].astype(np.float32).astype(float), table.lines[rows]
+    warn_outside(x, signature, f"{table.label}: ", lambda row: f"{table.place} {lines[row]}")
+    return ModelRows(x, values[rows, -1] if len(names) > len(inputs) else None, lines)
+
+
+def input_rows(table: Table, signature: Signature) -> Floats:
+    """The inputs of every row, with NaN for a missing one."""
+    table = named_as(table, signature)
+    x = table.numbers(signature.input_names)
+    table.complete_rows(signature.input_names, "answered nan for")
+    warn_outside(x, signature, f"{table.label}: ", lambda row: f"{table.place} {table.lines[row]}")
+    return x
+
+
+def named_as(table: Table, signature: Signature) -> Table:
+    """A table without a header stands for the inputs in their order, and perhaps the output."""
+    names = [*signature.input_names, signature.output.name]
+    if table.has_header or all(map(table.has, names[:-1])):
+        return table
+    columns = [column for column in table.columns if column.is_numeric]
+    if len(names) - len(columns) not in (0, 1):
+        return table
+    names = names[: len(columns)]
+    table.warn(f"there is no header, so the columns are taken as {', '.join(map(repr, names))}")
+    return replace(table, names=names, columns=columns, unnamed=frozenset())
+
+
+def warn_outside(x: Floats, signature: Signature, prefix: str, place: Callable[[int], str]) -> None:
+    """Counts the rows that NAME_in_range would refuse, and shows the furthest."""
+    low, high = signature.input_box.astype(np.float32).astype(float)
+    with np.errstate(all="ignore"):
+        given = x.astype(np.float32)
+        beyond = np.maximum(low - given, given - high)
+        beyond /= np.where(high > low, high - low, 1)
+    if outside := np.count_nonzero((beyond > 0).any(axis=1)):
+        row, at = divmod(int(np.nanargmax(beyond)), len(low))
+        warnings.warn(
+            f"{prefix}{outside} of {len(x)} rows {'lies' if outside == 1 else 'lie'} outside the "
+            f"training ranges; the furthest is {place(row)}, where {signature.inputs[at].name!r} "
+            f"is {given[row, at]:.7g} (range {low[at]:.7g} to {high[at]:.7g})",
+            GmdhgenWarning,
+            stacklevel=3,
+        )

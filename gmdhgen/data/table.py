@@ -1,107 +1,119 @@
-"""Reads a CSV file: a header line of names, then a row of numbers on each line."""
+"""A table's columns by name, whatever file or array they came from."""
 
-import csv
-import io
-from array import array
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
-from gmdhgen.errors import GmdhgenError, suggestion
-from gmdhgen.files import read_bytes
+from gmdhgen.data.cells import Cells
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
+from gmdhgen.quantities import counted
 from gmdhgen.signature import FLOAT32_MAX
 
 
+@dataclass(frozen=True)
 class Table:
-    """Cells are parsed on request, so a column that is not in use may hold anything."""
+    """A column that is not in use may hold anything. One in `unnamed` goes by its number."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._content = read_bytes(path)
-        line, header = next(self._lines(), (0, []))
-        if not header:
-            raise GmdhgenError(f"{path}: the file is empty")
-        self.names = [name.strip() for name in header]
-        if all(_fault(name) is None for name in self.names):
-            raise GmdhgenError(f"{path}: line {line}: expected column names, found only numbers")
+    label: str
+    names: list[str]
+    columns: list[Cells]
+    lines: Indices
+    unnamed: frozenset[str] = frozenset()
+    place: str = "line"
 
     @property
-    def label(self) -> str:
-        """What messages call the table."""
-        return str(self.path)
+    def has_header(self) -> bool:
+        return len(self.unnamed) < len(self.names)
 
-    @property
-    def lines(self) -> Indices:
-        return np.array([line for line, _ in self._rows()], np.intp)
+    def has(self, name: str) -> bool:
+        return bool(matches(name, self.names))
 
-    def position(self, name: str) -> int:
-        if name not in self.names:
-            raise GmdhgenError(f"{self.path}: no column {name!r}; {suggestion(name, self.names)}")
-        position = self.names.index(name)
-        if not name:
-            raise GmdhgenError(f"{self.path}: column {position + 1} has no name in the header")
-        if self.names.count(name) > 1:
-            raise GmdhgenError(f"{self.path}: two columns are named {name!r}")
-        return position
+    def spelling(self, name: str) -> str:
+        """The table's own name for the column that a user calls `name`."""
+        found = matches(name, self.names)
+        if not found:
+            raise GmdhgenError(f"{self.label}: no column {name!r}; {suggestion(name, self.names)}")
+        return found[0] if len(set(found)) == 1 else self._refuse_twins(name)
+
+    def column(self, name: str) -> Cells:
+        if self.names.count(own := self.spelling(name)) > 1:
+            self._refuse_twins(own)
+        return self.columns[self.names.index(own)]
 
     def numbers(self, names: Sequence[str]) -> Floats:
-        """The named columns, with a row for each row of the file."""
-        positions = [self.position(name) for name in names]
-        flat = array("d")
-        try:
-            for _, cells in self._rows():
-                flat.extend([float(cells[position]) for position in positions])
-        except ValueError:
-            raise self._first_fault(positions) from None
-        values = np.frombuffer(flat).reshape(-1, len(positions))
-        if len(values) == 0:
-            raise GmdhgenError(f"{self.path}: there are no rows under the header")
-        if not -FLOAT32_MAX <= values.min() <= values.max() <= FLOAT32_MAX:
-            raise self._first_fault(positions)
+        """The named columns, with NaN for a missing value. Any other text is an error."""
+        if len({self.spelling(name) for name in names}) < len(set(names)):
+            raise GmdhgenError(f"{self.label}: two of {list(names)} match the same column")
+        values = np.empty((len(self.lines), len(names)))
+        for at, name in enumerate(names):
+            column = self.column(name)
+            if len(column.words):
+                word = str(column.words[0])
+                raise self._fault(column.word_rows[0], name, _complaint(word, column.word_rows))
+            for row in np.flatnonzero(np.abs(column.values) > FLOAT32_MAX)[:1]:
+                raise self._fault(
+                    row, name, f"{column.values[row]} is too large for a 32-bit float"
+                )
+            values[:, at] = column.values
         return values
 
-    def labels(self, name: str) -> list[str]:
-        position = self.position(name)
-        return [cells[position].strip() for _, cells in self._rows()]
+    def complete_rows(self, names: Sequence[str], fate: str = "dropped") -> Indices:
+        """The rows that have a value in all these columns, with a warning about the others."""
+        gaps = {name: self.column(name).gaps() for name in names}
+        lacking = np.any([*gaps.values()], axis=0)
+        if lacking.any():
+            counts = [f"{gap.sum()} in {name!r}" for name, gap in gaps.items() if gap.any()]
+            where = ", ".join(counts[:5]) + (", ..." if len(counts) > 5 else "")
+            if lacking.all() and fate == "dropped":
+                raise GmdhgenError(f"{self.label}: every row has a missing value: {where}")
+            self.warn(
+                f"{fate} {counted(int(lacking.sum()), 'row')} of {len(lacking)} with a missing "
+                f"value ({where}), first on {self.place} {self.lines[lacking.argmax()]}"
+            )
+        return np.flatnonzero(~lacking)
 
-    def _first_fault(self, positions: Sequence[int]) -> GmdhgenError:
-        return next(
-            GmdhgenError(f"{self.path}: line {line}, column {self.names[position]!r}: {fault}")
-            for line, cells in self._rows()
-            for position in positions
-            if (fault := _fault(cells[position]))
-        )
+    def warn(self, message: str) -> None:
+        warnings.warn(f"{self.label}: {message}", GmdhgenWarning, stacklevel=3)
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = self._lines()
-        next(lines)
-        for line, cells in lines:
-            if len(cells) != len(self.names):
-                raise GmdhgenError(
-                    f"{self.path}: line {line}: {len(cells)} comma-separated cells, "
-                    f"but the header has {len(self.names)}"
-                )
-            yield line, cells
+    def _refuse_twins(self, name: str) -> str:
+        raise GmdhgenError(f"{self.label}: two columns are named {name!r}")
 
-    def _lines(self) -> Iterator[tuple[int, list[str]]]:
-        text = io.TextIOWrapper(io.BytesIO(self._content), encoding="utf-8-sig", newline="")
-        reader = csv.reader(text, skipinitialspace=True)
-        try:
-            yield from ((reader.line_num, cells) for cells in reader if any(cells))
-        except UnicodeDecodeError:
-            raise GmdhgenError(f"{self.path}: not UTF-8 text; save it as CSV UTF-8") from None
-        except csv.Error as error:
-            raise GmdhgenError(f"{self.path}: line {reader.line_num}: {error}") from None
+    def _fault(self, row: int, name: str, cause: str) -> GmdhgenError:
+        where = f"{self.place} {self.lines[row]}, column {self.spelling(name)!r}"
+        return GmdhgenError(f"{self.label}: {where}: {cause}")
 
 
-def _fault(cell: str) -> str | None:
-    """Why a cell cannot go to the chip, if it cannot."""
-    try:
-        value = float(cell)
-    except ValueError:
-        return f"{cell[:40]!r} is not a number" if cell.strip() else "the cell is empty"
-    if not np.isfinite(value):
-        return f"{cell!r} is not a finite number"
-    return f"{cell} is too large for a 32-bit float" if abs(value) > FLOAT32_MAX else None
+def tidy(name: str) -> str:
+    """A name as it is stored: on one line, without outer spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def matches(name: str, known: Sequence[str]) -> list[str]:
+    """The known names that equal `name`, or else those that do regardless of case and spaces."""
+
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFKC", tidy(text)).casefold()
+
+    if exact := [each for each in known if each == name]:
+        return exact
+    same_case = [each for each in known if tidy(each) == tidy(name)]
+    return same_case or [each for each in known if folded(each) == folded(name)]
+
+
+def _complaint(word: str, rows: Indices) -> str:
+    if re.fullmatch(r"(?i)[-+]?(inf(inity)?|[\d.]+e\+?\d{3,})", word):
+        return f"{word[:40]!r} is not a finite number"
+    if re.fullmatch(r"[-+]?[\d.,']+ [-+]?[\d.,]+", word):
+        hint = "see --delimiter, or --decimal for thousands separators"
+    elif re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+", word):
+        hint = "a table has one decimal mark, and thousands separators need --decimal"
+    elif rows[0] == 0 and len(rows) == 1:
+        hint = "correct it, or add --header if this line holds the names"
+    else:
+        hint = "correct it, or see --missing and --ignore"
+    return f"{word[:40]!r} is not a number; {hint}"

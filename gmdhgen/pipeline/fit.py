@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gmdhgen.budget import parse_budget
 from gmdhgen.data.dataset import choose_columns, describe, read_dataset
+from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.gmdh.grow import grow
@@ -22,22 +23,24 @@ from gmdhgen.selection.validation import plan_validation
 _SEARCHES = {"grow": grow, "layered": layered}
 
 
-def fit(path: Path, options: FitOptions, progress: Progress = lambda _: None) -> ModelFile:
+def fit(
+    source: Path | Table, options: FitOptions, progress: Progress = lambda _: None
+) -> ModelFile:
     target = clocked_target(options.target, options.clock)
-    table = Table(path)
+    table = open_table(source, options)
     inputs, output = choose_columns(table, options)
-    data = read_dataset(table, inputs, output)
+    data, kept = read_dataset(table, inputs, output, options.group)
     signature = describe(data, inputs, output, options)
     if data.y.min() == data.y.max():
-        warnings.warn(f"{path}: the output {output!r} is constant", GmdhgenWarning, stacklevel=2)
+        table.warn(f"the output {output!r} is constant")
     budget = parse_budget(options, target.clock_hz, signature.output)
-    other = None if options.validation is None else Table(Path(options.validation))
-    validation = plan_validation(table, data, signature, options, other)
-    budget.check_readings(data.y, f"{path}: {output!r}")
-    budget.check_readings(validation.judged.y, f"{(other or table).path}: {output!r}")
+    other = None if options.validation is None else open_table(options.validation, options)
+    validation = plan_validation(table, data, kept, signature, options, other)
+    budget.check_readings(data.y, f"{table.label}: {output!r}")
+    budget.check_readings(validation.judged.y, f"{(other or table).label}: {output!r}")
 
     if options.method == "grow" and (caveat := output_range(signature, validation.train).caveat):
-        warnings.warn(f"{path}: {caveat}", GmdhgenWarning, stacklevel=2)
+        table.warn(caveat)
 
     goal = Goal(budget, target, options.criterion)
     search = _SEARCHES[options.method]
@@ -45,7 +48,7 @@ def fit(path: Path, options: FitOptions, progress: Progress = lambda _: None) ->
         searched_points(search, validation, signature, goal, options, progress), goal
     )
     if not points:
-        raise GmdhgenError(f"{path}: no model of these numbers fits in 32-bit floats")
+        raise GmdhgenError(f"{table.label}: no model of these numbers fits in 32-bit floats")
     chosen = goal.choose(points)
     if not chosen.program.predict.used_inputs() and data.y.min() < data.y.max():
         message = "the chosen model is a constant: it uses no input"

@@ -6,6 +6,7 @@ import numpy as np
 
 from gmdhgen.arrays import Indices
 from gmdhgen.data.dataset import Dataset, read_dataset
+from gmdhgen.data.model_rows import named_as
 from gmdhgen.data.splits import deal, others
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError
@@ -31,13 +32,20 @@ class Validation:
 
 
 def plan_validation(
-    table: Table, data: Dataset, signature: Signature, options: FitOptions, other: Table | None
+    table: Table,
+    data: Dataset,
+    kept: Indices,
+    signature: Signature,
+    options: FitOptions,
+    other: Table | None,
 ) -> Validation:
+    """`data` holds the rows `kept` of the table. `other` is the validation table."""
     rows = len(data)
     if rows < _LEAST_ROWS:
-        raise GmdhgenError(f"{table.path}: {counted(rows, 'row')}; a fit needs {_LEAST_ROWS}")
+        raise GmdhgenError(f"{table.label}: {counted(rows, 'row')}; a fit needs {_LEAST_ROWS}")
     if other is not None:
-        judged = read_dataset(other, signature.input_names, signature.output.name)
+        other = named_as(other, signature)
+        judged, _ = read_dataset(other, signature.input_names, signature.output.name)
         return Validation(Basis("validation", len(judged)), data, judged)
     if options.folds is None and options.group is None:
         if options.criterion == "mdl":
@@ -48,19 +56,24 @@ def plan_validation(
             basis = Basis("split", len(held))
             return Validation(basis, data.rows(others(held, rows)), data.rows(held))
 
-    groups = _groups(table, data, options.group)
+    group = None if options.group is None else table.spelling(options.group)
+    groups = _groups(table, data, kept, group)
     count = int(groups.max()) + 1
     parts = options.folds or min(_DEFAULT_PARTS, count)
     if not 2 <= parts <= count:
-        unit = "distinct row" if options.group is None else f"{options.group!r} group"
+        unit = "distinct row" if group is None else f"{group!r} group"
         raise GmdhgenError(
-            f"{table.path}: {counted(count, unit)} cannot fill {max(parts, 2)} folds"
+            f"{table.label}: {counted(count, unit)} cannot fill {max(parts, 2)} folds"
         )
-    basis = Basis("folds", rows, int(parts), options.group)
+    basis = Basis("folds", rows, int(parts), group)
     return Validation(basis, data, data, tuple(deal(groups, parts, options.seed)))
 
 
-def _groups(table: Table, data: Dataset, column: str | None) -> Indices:
+def _groups(table: Table, data: Dataset, kept: Indices, column: str | None) -> Indices:
     """Repeats of one set of inputs stay together too, or each would vouch for the other."""
-    keys = data.x if column is None else np.array(table.labels(column))
+    keys = (
+        data.x
+        if column is None
+        else np.array(table.column(column).labels(), object)[kept].astype(str)
+    )
     return np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1)

@@ -1,0 +1,183 @@
+"""Turns rows of text into columns of numbers, and keeps the cells that are none."""
+
+import re
+import warnings
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from fastnumbers import try_array
+from numpy.dtypes import StringDType
+from numpy.typing import NDArray
+
+from gmdhgen.arrays import Flags, Floats, Indices
+from gmdhgen.data.limits import check_shape
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.options import Reading
+
+Row = tuple[int, list[str]]
+Words = NDArray[Any]
+
+_MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "-nan", "null"})
+_NO_WORDS = (np.empty(0, np.intp), np.empty(0, StringDType()))
+_BLOCK_CELLS = 20_000
+_MINUS = "\N{MINUS SIGN}"
+_FRACTION = re.compile(rf"[-+{_MINUS}]?[\d.,'\s]*([.,])\d+(?:[eE][-+]?\d+)?")
+_LIKE_THOUSANDS = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}")
+_GROUPED = {
+    mark: re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}([{other}'\s]\d{{3}})+([{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+# A number with a unit, brackets or separators. A date or a time of day is none.
+_DRESSED = re.compile(
+    rf"(?!\d+\.\d\d?\.\d+$)[-+{_MINUS}(<>$€£]*\d[\d.,'\s]*(?:[eE][-+]?\d+)?[^\d]{{0,6}}[23]?"
+)
+
+
+@dataclass(frozen=True)
+class Body:
+    """The rows under a header. `declared` holds the values that a file lists for a column."""
+
+    names: list[str]
+    rows: Iterable[Row]
+    delimiter: str | None = None
+    declared: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column. `values` is NaN where a cell is missing, and at `word_rows`, where it is text."""
+
+    values: Floats
+    word_rows: Indices = field(default_factory=_NO_WORDS[0].copy)
+    words: Words = field(default_factory=_NO_WORDS[1].copy)
+    declared: tuple[str, ...] | None = None
+
+    @cached_property
+    def is_empty(self) -> bool:
+        return len(self.words) == 0 and bool(np.isnan(self.values).all())
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether its words, if it has any, are slips among numbers."""
+        if len(self.words) == 0:
+            return not self.is_empty
+        if self.declared is not None:
+            return False
+        numbers = self.values[~np.isnan(self.values)]
+        some = self.words[:: len(self.words) // 1000 + 1].tolist()
+        dressed = sum(_DRESSED.fullmatch(word) is not None for word in some) / len(some)
+        if len(numbers) >= len(self.words) * (1 - 2 * dressed):
+            return True
+        # A sensor may have said ERR more often than it gave a reading.
+        return len(set(some)) < min(len(np.unique(numbers)), 10)
+
+    def gaps(self) -> Flags:
+        """Which cells are missing."""
+        gaps = np.isnan(self.values)
+        gaps[self.word_rows] = False
+        return gaps
+
+    def first(self, rows: int) -> "Cells":
+        kept = self.word_rows < rows
+        return Cells(self.values[:rows], self.word_rows[kept], self.words[kept], self.declared)
+
+    def labels(self) -> list[str | None]:
+        """Every cell as text, or None if it is missing. 3 and 3.0 are one label."""
+        found = [None if v != v else repr(v).removesuffix(".0") for v in self.values.tolist()]
+        for row, word in zip(self.word_rows.tolist(), self.words.tolist(), strict=True):
+            found[row] = word
+        return found
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in _MISSING
+
+
+def missing_numbers(reading: Reading) -> Floats:
+    return _numbers([mark.replace(",", ".") for mark in reading.missing_marks], ".")
+
+
+def read_cells(body: Body, label: str, reading: Reading) -> tuple[list[Cells], Indices]:
+    """The columns, and the line that each row starts on."""
+    width, lines, flat = len(body.names), array("q"), array("d")
+    missing = _MISSING | {mark.casefold() for mark in reading.missing_marks}
+    kept: list[list[tuple[Indices, Words]]] = [[_NO_WORDS] for _ in body.names]
+    mark = None if reading.decimal is None else {"point": ".", "comma": ","}[reading.decimal]
+    check_shape(label, 0, width)
+    for block in _blocks(body.rows, lines):
+        check_shape(label, len(lines), width)
+        start = len(flat) // width
+        mark = mark or _decimal_mark(block, lines[start:], label, body.delimiter)
+        values = _numbers(block, mark or ".").reshape(-1, width)
+        for at in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
+            column, declared, words = block[at::width], body.declared.get(at, ()), {}
+            for row in np.flatnonzero(np.isnan(values[:, at])).tolist():
+                word = column[row].strip()
+                if word.casefold() in missing and word not in declared:
+                    continue
+                if _MINUS in word or (reading.decimal and _GROUPED[mark or "."].fullmatch(word)):
+                    values[row, at] = _respelled(word, mark or ".", reading.decimal is not None)
+                    if not np.isnan(values[row, at]):
+                        continue
+                words[start + row] = word
+            if words:
+                kept[at].append((np.array([*words]), np.array([*words.values()], StringDType())))
+        values[np.isin(values, missing_numbers(reading))] = np.nan
+        flat.frombytes(values.tobytes())
+    cells = []
+    for at, column_values in enumerate(np.frombuffer(flat).reshape(-1, width).T):
+        word_rows, texts = (np.concatenate(parts) for parts in zip(*kept[at], strict=True))
+        cells.append(Cells(column_values, word_rows, texts, body.declared.get(at)))
+    return cells, np.array(lines, np.intp)
+
+
+def _blocks(rows: Iterable[Row], lines: "array[int]") -> Iterator[list[str]]:
+    block: list[str] = []
+    for line, cells in rows:
+        lines.append(line)
+        block += cells
+        if len(block) >= _BLOCK_CELLS:
+            yield block
+            block = []
+    if block:
+        yield block
+
+
+def _numbers(cells: list[str], mark: str) -> Floats:
+    """NaN stands for every cell that is not a finite number."""
+    if mark == ",":
+        cells = [cell.replace(".", "#").replace(",", ".") for cell in cells]
+    values: Floats = try_array(cells, on_fail=np.nan, inf=np.nan)
+    return values
+
+
+def _respelled(word: str, mark: str, may_be_grouped: bool) -> float:
+    if may_be_grouped and _GROUPED[mark].fullmatch(word):
+        word = re.sub(rf"(?![{mark}])[.,'\s]", "", word)
+    return float(_numbers([word.replace(_MINUS, "-")], mark)[0])
+
+
+def _decimal_mark(
+    block: list[str], lines: Sequence[int], label: str, delimiter: str | None
+) -> str | None:
+    """The mark that most fractions have. 1,234 and 1.234 count only if there is no other."""
+    marked = (cell.strip() for cell in block if "." in cell or "," in cell)
+    fractions = [m for m in map(_FRACTION.fullmatch, marked) if m and _DRESSED.fullmatch(m[0])]
+    sure = Counter(match[1] for match in fractions if not _LIKE_THOUSANDS.fullmatch(match[0]))
+    if sure or not fractions:
+        return max(sure, key=sure.__getitem__, default=None)
+    mark = Counter(match[1] for match in fractions).most_common(1)[0][0]
+    if (mark == ",") != (delimiter == ";"):
+        cell = next(match[0] for match in fractions if match[1] == mark)
+        line = lines[[each.strip() for each in block].index(cell) * len(lines) // len(block)]
+        doubt = f"{label}: line {line}: {cell!r} may have a decimal mark or a thousands separator"
+        if mark == ",":
+            raise GmdhgenError(f"{doubt}; add --decimal=comma or --decimal=point")
+        message = f"{doubt}; it is read as with --decimal=point"
+        warnings.warn(message, GmdhgenWarning, stacklevel=2)
+    return mark

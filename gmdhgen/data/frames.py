@@ -1,0 +1,86 @@
+"""Tables from Python: arrays, and frames of pandas or any library that resembles it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gmdhgen.data.cells import Body, Cells, missing_numbers, read_cells
+from gmdhgen.data.limits import check_shape
+from gmdhgen.data.sources import assembled
+from gmdhgen.data.table import Table
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.options import Reading
+
+_LABEL = "the data"
+_NOTHING = ("None", "<NA>", "NaT")
+
+
+def is_frame(data: Any) -> bool:
+    """Whether the columns have names of their own. pandas numbers those that have none."""
+    names = _names(data)
+    return names is not None and names != list(range(len(names)))
+
+
+def frame_table(data: Any, y: Any, reading: Reading, known: Sequence[str] = ()) -> Table:
+    """`y`, if given, becomes the last column.
+
+    An array's columns and `y` take the `known` names, or else x0, x1 and so on, and y.
+    """
+    if is_frame(data):
+        names = _names(data) or []
+        if len(set(names)) < len(names):
+            raise GmdhgenError(f"{_LABEL}: two columns are named {max(names, key=names.count)!r}")
+        columns = [_array(data[name], f"column {name!r}", 1) for name in names]
+    else:
+        columns = list(_array(data, "the table", 2).T)
+        names = [f"x{at}" for at in range(len(columns))]
+        if known and len(columns) not in (len(known) - 1, len(known) - (y is not None)):
+            raise GmdhgenError(f"{_LABEL}: {len(columns)} columns cannot stand for {list(known)}")
+        if known or y is None:
+            names = [*(known or [*names[:-1], "y"])][: len(columns)]
+    if y is not None:
+        own = known[-1] if known else getattr(y, "name", None) or (_names(y) or [None])[0]
+        if not isinstance(own, str) or not own:
+            own = next(name for name in ("y", "output", "y_output") if name not in names)
+        if own in names:
+            raise GmdhgenError(f"{_LABEL}: the output {own!r} is among the inputs too")
+        names.append(own)
+        columns.append(_array(y, "y", 1))
+    if len(lengths := sorted({len(column) for column in columns})) != 1 or lengths == [0]:
+        raise GmdhgenError(f"{_LABEL}: expected columns of one length, found lengths {lengths}")
+    check_shape(_LABEL, lengths[0], len(columns))
+    cells = [_cells(column, reading) for column in columns]
+    return assembled(_LABEL, [str(name) for name in names], cells, np.arange(lengths[0]), "row")
+
+
+def _names(data: Any) -> list[Any] | None:
+    if isinstance(data, Mapping):
+        return list(data)
+    if hasattr(data, "columns"):
+        return list(data.columns)
+    return list(getattr(getattr(data, "dtype", None), "names", None) or ()) or None
+
+
+def _array(data: Any, what: str, dimensions: int) -> Any:
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise GmdhgenError(f"{_LABEL}: the rows of {what} differ in length") from None
+    if np.ma.is_masked(data):
+        array = np.where(data.mask, None, array)  # type: ignore[call-overload]
+    if array.ndim == 1 or (array.ndim == 2 and (dimensions == 2 or array.shape[1] == 1)):
+        return array.reshape(len(array)) if dimensions == 1 else np.column_stack([array])
+    raise GmdhgenError(f"{_LABEL}: {what} cannot have the shape {array.shape}")
+
+
+def _cells(column: Any, reading: Reading) -> Cells:
+    if column.dtype.kind in "biuf":
+        values = column.astype(float)
+        # In the column's own type, since a float32 -999.9 is not the double -999.9.
+        own_type = column.dtype if column.dtype.kind == "f" else float
+        values[np.isin(column, missing_numbers(reading).astype(own_type))] = np.nan
+        return Cells(values)
+    texts = (str(int(cell) if isinstance(cell, bool) else cell) for cell in column)
+    rows = ((at, ["" if text in _NOTHING else text]) for at, text in enumerate(texts))
+    return read_cells(Body([""], rows), _LABEL, reading)[0][0]

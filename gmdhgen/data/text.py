@@ -1,0 +1,85 @@
+"""Text files: their encoding, and the rows of a delimited one."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from gmdhgen.data.cells import Row
+from gmdhgen.data.limits import MOST_LINE_BYTES, check_shape
+from gmdhgen.errors import GmdhgenError
+
+# Among all encodings, the few letters of a numeric table are no evidence: °C would pass as Big5.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DELIMITERS = ",;\t| "
+_SAMPLE_LINES = 30
+_SAMPLE_CHARACTERS = 20_000
+
+
+def encoding_of(content: bytes, label: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # A table is no prose. Judged as such, t_°C in UTF-8 looks better as t_Â°C, so the sample for
+    # that judgement is cut to nothing, and only the byte-order mark and validity count.
+    found = from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=99).best()
+    if found is None:
+        raise _not_text(label)
+    return found.encoding
+
+
+def check_lines(content: bytes, label: str) -> None:
+    """Refuses too many lines or too long a one, before any is built."""
+    check_shape(label, max(content.count(b"\n"), content.count(b"\r")) - 1, 1)
+    for end in range(MOST_LINE_BYTES, len(content), MOST_LINE_BYTES):
+        if all(content.find(mark, end - MOST_LINE_BYTES, end) < 0 for mark in (b"\n", b"\r")):
+            raise GmdhgenError(f"{label}: a line is longer than the limit of 1 MB")
+
+
+def lines_of(content: bytes, encoding: str, label: str) -> Iterator[str]:
+    text = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    first = text.readline().removeprefix("\ufeff")
+    if "\0" in first:
+        raise _not_text(label)
+    return chain([first], text)
+
+
+def delimiter_of(lines: Iterable[str], label: str) -> str:
+    from clevercsv import Detector
+
+    # The library is shown the lines furthest from any title, without padding around the cells.
+    head = [line.strip(" \r\n") for line in islice(lines, 10 * _SAMPLE_LINES)]
+    rows = [line for line in head if line and not line.startswith("#")] or head
+    sample = "\n".join(rows[-_SAMPLE_LINES:])[-_SAMPLE_CHARACTERS:].replace("\0", "")
+    sample = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", sample))
+    dialect = Detector().detect(sample, delimiters=_DELIMITERS)
+    if dialect is None:
+        raise GmdhgenError(f"{label}: cannot tell what separates the cells; add --delimiter")
+    return dialect.delimiter or ","  # A single column has none.
+
+
+def delimited_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and _hides_rows(cells, delimiter):
+                raise GmdhgenError(f"{label}: line {line}: a quote opens and is not closed")
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise GmdhgenError(f"{label}: line {line}: {error}; is a quote not closed?") from None
+
+
+def _hides_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a cell of several lines holds rows of the table, and not just a long remark."""
+    later_lines = (line for cell in cells for line in cell.splitlines()[1:])
+    least = max(len(cells) - 1, 1)
+    return any(line.count(delimiter) >= least and re.search(r"\d", line) for line in later_lines)
+
+
+def _not_text(label: str) -> GmdhgenError:
+    return GmdhgenError(
+        f"{label}: neither an .xlsx file nor text in UTF-8, UTF-16 or Windows-1252; "
+        "save it as one of these, or add --encoding"
+    )
