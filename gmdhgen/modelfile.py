@@ -10,8 +10,9 @@ from gmdhgen.budget import Budget
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import read_bytes
 from gmdhgen.front import Point
+from gmdhgen.ir.assembly import integer_program
 from gmdhgen.ir.listing import from_listing, to_listing
-from gmdhgen.ir.program import Function
+from gmdhgen.ir.program import Function, Program
 from gmdhgen.signature import Signature
 from gmdhgen.target import Target
 
@@ -49,12 +50,25 @@ class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             for function in point.program.functions.values():
                 if max(function.used_inputs(), default=0) >= inputs:
                     raise ValueError(f"a program reads beyond the {inputs} inputs")
+            if point.program.is_fixed:
+                _check_interface(point.program, self.signature)
             if self.budget.max_rel_error is not None and point.errors.max_rel_error is None:
                 raise ValueError("a point lacks max_rel_error")
 
     @property
     def point(self) -> Point:
         return self.front[self.chosen]
+
+
+def _check_interface(program: Program, signature: Signature) -> None:
+    """The C's types and wrapper follow the Signature, so the Program's must too."""
+    if any(None in (each.scale, each.type) for each in (*signature.inputs, signature.output)):
+        raise ValueError("a column lacks its scale or type")
+    types = {op.type for op in program.core.ops if op.kind == "input"}
+    types |= {str(column.type) for column in signature.inputs}
+    is_typed = len(types) == 1 and program.core.type == signature.output_type
+    if not is_typed or program != integer_program(program.core, signature, program.arithmetic):
+        raise ValueError("a program does not match the signature")
 
 
 class _Version(Struct):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
+from typing import Literal, get_args
 
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import PathLike
@@ -16,6 +17,8 @@ CRITERIA = ("ce", "sse", "rmse", "rrse", "rae", "mdl")
 EFFORTS = ("quick", "normal", "thorough")
 DECIMALS = ("point", "comma")
 _NAMED_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": " "}
+Arithmetic = Literal["float32", "fixed16", "fixed32"]
+ARITHMETICS = get_args(Arithmetic)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +76,7 @@ class FitOptions(Reading):
     inputs: Sequence[str] | None = None
     ignore: Sequence[str] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    scales: Mapping[str, float] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     descriptions: Mapping[str, str] = field(default_factory=dict)
     validation: PathLike | None = None
@@ -80,6 +84,7 @@ class FitOptions(Reading):
     group: str | None = None
     seed: int = 0
 
+    arithmetic: Arithmetic = "float32"
     method: str = "grow"
     criterion: str | None = None
     weight: float | None = None
@@ -91,7 +96,12 @@ class FitOptions(Reading):
         for name in ("inputs", "ignore"):
             if isinstance(getattr(self, name), str):
                 raise GmdhgenError(f"{name}: give a list of names, as in {[getattr(self, name)]}")
-        for name, allowed in (("method", METHODS), ("criterion", CRITERIA), ("effort", EFFORTS)):
+        for name, allowed in (
+            ("arithmetic", ARITHMETICS),
+            ("method", METHODS),
+            ("criterion", CRITERIA),
+            ("effort", EFFORTS),
+        ):
             if getattr(self, name) not in (*allowed, getattr(FitOptions, name)):
                 raise GmdhgenError(
                     f"--{name}: {getattr(self, name)!r} is not one of {', '.join(allowed)}"
@@ -109,6 +119,8 @@ class FitOptions(Reading):
                 raise GmdhgenError(f"give {flag(one)} or {flag(other)}, not both")
         if self.weight is not None and not 0 <= self.weight <= 1:
             raise GmdhgenError(f"--weight: {self.weight} must lie between 0 and 1")
+        if self.scales and self.arithmetic == "float32":
+            raise GmdhgenError("--scale needs --arithmetic fixed16 or fixed32")
         if self.rel_floor is not None and self.max_rel_error is None:
             raise GmdhgenError("--rel-floor needs --max-rel-error")
 

@@ -8,6 +8,8 @@ from msgspec.structs import asdict
 
 # Sums and products commute, so a compiler may hand either operand to the library first.
 OperandOrder = Literal["written", "literal-first", "literal-last", "nested-first"]
+# The C for an integer product: twice as wide and inline, the same in a call, or from parts.
+ProductSpelling = Literal["inline", "call", "parts"]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -79,6 +81,21 @@ class ShapePrices(_Table, frozen=True):
     checks: float = 0.0  # inputs that in_range tests,
     bounds: float = 0.0  # and their distinct bounds other than 0
 
+    # Only in fixed point, where `adds` and `muls` have no literal. Long means 32 bits in fixed16.
+    offsets: float = 0.0  # sums with a literal
+    long_offsets: float = 0.0
+    scalings: float = 0.0  # products with a literal,
+    negative_scalings: float = 0.0  # and those with a negative one
+    large_literals: float = 0.0  # beyond a signed byte,
+    larger_literals: float = 0.0  # beyond 12 bits,
+    largest_literals: float = 0.0  # and beyond 16
+    clamps: float = 0.0
+    long_clamps: float = 0.0
+    widenings: float = 0.0
+    shifts: float = 0.0
+    shifts_into_sums: float = 0.0  # which the ARM does within the sum
+    shift_cycles: float = 0.0  # from the table of shifts
+
 
 class Prices(_Table, frozen=True, kw_only=True):
     margin: Annotated[float, Meta(gt=-1)]  # the share that is added to the slowest row's cycles
@@ -88,6 +105,76 @@ class Prices(_Table, frozen=True, kw_only=True):
     typical: ShapePrices  # cycles on top of t_add and t_mul, where there are no rows to price
     flash: ShapePrices
     ram: ShapePrices
+
+
+class FactorPrices(_Table, frozen=True):
+    """Cycles of one integer product, against the mean, by the bits of its factors."""
+
+    each: float = 0.0
+    first_negative: float = 0.0
+    second_negative: float = 0.0
+    first_ones: float = 0.0
+    second_ones: float = 0.0
+    first_width: float = 0.0  # the length of the bit pattern,
+    second_width: float = 0.0
+    first_low_width: float = 0.0  # and that of each half
+    second_low_width: float = 0.0
+    first_high_width: float = 0.0
+    second_high_width: float = 0.0
+
+
+class ShiftCycles(_Table, frozen=True):
+    """For a shift by 1, 2, 3... bits, the cycles beyond those of the quickest shift."""
+
+    shift_left_i16: tuple[int, ...] = ()
+    shift_right_i16: tuple[int, ...] = ()
+    shift_left_i32: tuple[int, ...] = ()
+    shift_right_i32: tuple[int, ...] = ()
+
+
+class IntegerPrices(_Table, frozen=True, kw_only=True):
+    margin: Annotated[float, Meta(gt=-1)]
+    mul: FactorPrices = FactorPrices()
+    shifts: ShiftCycles = ShiftCycles()
+    glue: ShapePrices  # all the cycles that do not depend on the rows
+    typical: ShapePrices  # by the numbers of inputs, sums and products alone
+    flash: ShapePrices
+    ram: ShapePrices
+
+
+class FixedPoint(_Table, frozen=True):
+    """One integer arithmetic on a chip: measured prices, two times, or why there is none."""
+
+    product: ProductSpelling | None = None
+    t_add: Annotated[float, Meta(gt=0)] | None = None
+    t_mul: Annotated[float, Meta(gt=0)] | None = None
+    refused: str = ""
+    prices: IntegerPrices | None = None
+
+    @property
+    def price_tables(self) -> IntegerPrices | None:
+        if self.prices or self.t_add is None or self.t_mul is None:
+            return self.prices
+        add, mul = self.t_add, self.t_mul
+        cycles = ShapePrices(
+            call=20 * add,
+            inputs=4 * add,
+            adds=2 * add,
+            offsets=2 * add,
+            long_offsets=4 * add,
+            muls=mul + 3 * add,
+            scalings=mul + 3 * add,
+            shifts=4 * add,
+            clamps=8 * add,
+            long_clamps=16 * add,
+        )
+        return IntegerPrices(
+            margin=0.1,
+            glue=cycles,
+            typical=ShapePrices(call=30 * add, inputs=16 * add, adds=2 * add, muls=mul + 6 * add),
+            flash=ShapePrices(call=1500, literals=25, adds=25, muls=60, clamps=100, checks=100),
+            ram=ShapePrices(call=64, inputs=4, shared=4, peak=4),
+        )
 
 
 def flat_prices(t_add: float, t_mul: float) -> Prices:

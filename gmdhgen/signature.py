@@ -5,11 +5,26 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Floats, Integers, Singles
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 Range = tuple[float, float]
+IntegerType = Literal["i16", "i32"]
+
+
+def single(value: float) -> float:
+    """The nearest float32."""
+    if not abs(value) <= FLOAT32_MAX:
+        raise OverflowError(f"{value} does not fit a float")
+    # Adding zero turns -0.0, which SDCC's library mishandles, into 0.0.
+    return float(np.float32(value)) + 0.0
+
+
+def nearest_count(values: Singles) -> Integers:
+    """Halves go away from zero."""
+    exact = values.astype(np.float64)
+    return np.trunc(exact + np.copysign(0.5, exact)).astype(np.int64)
 
 
 class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -19,6 +34,11 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     kind: Literal["real"] = "real"
     unit: str = ""
     description: str = ""
+    # In fixed point: what one count is worth, the type that holds the counts, and the range
+    # of an input that has no declared one.
+    scale: Annotated[float, Meta(ge=1e-30, le=1e30)] | None = None
+    type: IntegerType | None = None
+    widened: Range | None = None
 
     def __post_init__(self) -> None:
         for low, high in (self.observed, self.range):
@@ -28,7 +48,25 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     @property
     def range(self) -> Range:
         """Where the model is meant to work."""
-        return self.declared or self.observed
+        return self.declared or self.widened or self.observed
+
+    @property
+    def step(self) -> float:
+        return self.scale or 1.0
+
+    @property
+    def counts_per_unit(self) -> float:
+        return single(1 / self.step)
+
+    @property
+    def count_range(self) -> tuple[int, int]:
+        """The range's ends, as the float wrapper converts them."""
+        low, high = nearest_count(np.array(self.range, np.float32) * self.counts_per_unit).tolist()
+        return low, high
+
+    @property
+    def middle_count(self) -> int:
+        return (sum(self.count_range) + 1) // 2
 
 
 class Signature(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +78,15 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
         return self.outputs[0]
 
     @property
+    def input_type(self) -> str:
+        """The inputs are one array, so they share a type."""
+        return self.inputs[0].type or "f32"
+
+    @property
+    def output_type(self) -> str:
+        return self.output.type or "f32"
+
+    @property
     def input_names(self) -> list[str]:
         return [column.name for column in self.inputs]
 
@@ -47,3 +94,17 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
     def input_box(self) -> Floats:
         """The low ends of the inputs' ranges, then the high ends."""
         return np.array([column.range for column in self.inputs]).T
+
+    def change_from(self, old: "Signature") -> str | None:
+        """The first difference that would break a caller written for `old`."""
+        if old.input_names != self.input_names:
+            return f"x[] was {old.input_names} and is now {self.input_names}"
+        pairs = zip((*old.inputs, old.output), (*self.inputs, self.output), strict=True)
+        for before, after in pairs:
+            if before.type is not None and _counts_text(before) != _counts_text(after):
+                return f"{after.name!r} was {_counts_text(before)} and is now {_counts_text(after)}"
+        return None
+
+
+def _counts_text(column: Column) -> str:
+    return f"int{column.type[1:]}_t counts of {column.scale}" if column.type else "a float"

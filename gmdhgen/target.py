@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.prices import Prices, flat_prices
+from gmdhgen.prices import FixedPoint, IntegerPrices, Prices, ProductSpelling, flat_prices
 from gmdhgen.quantities import FREQUENCY, PLAIN, SIZE, TIME, parse_quantity
 from gmdhgen.target_file import (
     FloatRules,
@@ -44,6 +44,8 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     shipped: bool = False
     timing: Timing | None = None
     prices: Prices | None = None
+    fixed16: FixedPoint | None = None
+    fixed32: FixedPoint | None = None
 
     def __post_init__(self) -> None:
         if not self.name:
@@ -61,6 +63,26 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     @property
     def price_tables(self) -> Prices:
         return self.prices or flat_prices(self.t_add, self.t_mul)
+
+    def fixed_point(self, arithmetic: str) -> FixedPoint:
+        return (self.fixed16 if arithmetic == "fixed16" else self.fixed32) or FixedPoint()
+
+    def product_spelling(self, arithmetic: str) -> ProductSpelling:
+        return self.fixed_point(arithmetic).product or "inline"
+
+    def offers(self, arithmetic: str) -> bool:
+        fixed = self.fixed_point(arithmetic)
+        return not fixed.refused and fixed.price_tables is not None
+
+    def integer_prices(self, arithmetic: str) -> IntegerPrices:
+        fixed = self.fixed_point(arithmetic)
+        if fixed.refused or (prices := fixed.price_tables) is None:
+            reason = fixed.refused or (
+                f"its target file has no prices for it; give t_add and t_mul in a [{arithmetic}] "
+                "table, or run gmdhgen calibrate"
+            )
+            raise GmdhgenError(f"{arithmetic} cannot be used on {self.name}: {reason}")
+        return prices
 
     @property
     def provenance(self) -> str:
@@ -107,6 +129,8 @@ def target_of(file: TargetFile, source: Source) -> Target:
             shipped=source.path is None,
             timing=file.timing,
             prices=file.prices,
+            fixed16=file.fixed16,
+            fixed32=file.fixed32,
         )
     except ValueError as error:
         raise GmdhgenError(f"{source.label}: {error}") from None

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import read_bytes
-from gmdhgen.prices import Prices, ProductPrices, ShapePrices, SumPrices
+from gmdhgen.prices import FixedPoint, Prices, ProductPrices, ShapePrices, SumPrices
 
 FORMAT_VERSION = 1
 
@@ -52,6 +52,8 @@ class TargetFile(Board, frozen=True, kw_only=True):
     toolchain: Toolchain | None = None
     aliases: dict[str, Board] = {}
     prices: Prices | None = None
+    fixed16: FixedPoint | None = None
+    fixed32: FixedPoint | None = None
 
 
 class Source(NamedTuple):
@@ -69,6 +71,7 @@ _TABLES: dict[str, type[Struct]] = {
     "prices": Prices,
     "add": SumPrices,
     "mul": ProductPrices,
+    **dict.fromkeys(("fixed16", "fixed32"), FixedPoint),
     **dict.fromkeys(("glue", "typical", "flash", "ram"), ShapePrices),
 }
 

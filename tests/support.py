@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import gmdhgen
-from gmdhgen.ir.program import Builder
+from gmdhgen.ir.builder import Builder
 from gmdhgen.signature import Column, Signature
 
 ROOT = Path(__file__).parent.parent

@@ -34,7 +34,8 @@ def test_a_shipped_chip_is_complete_and_claims_no_hardware(name):
     assert target.reentrant == (name != "mcs51")
     stored = msgspec.json.encode(target)
     assert msgspec.json.decode(stored, type=Target) == target
-    assert len(stored) < 2000
+    for prices in (target.prices, target.fixed16, target.fixed32):
+        assert len(msgspec.json.encode(prices)) < 2000
     assert b"toolchain" not in stored
 
 

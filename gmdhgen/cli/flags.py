@@ -3,13 +3,14 @@
 import argparse
 import csv
 from dataclasses import fields
+from fractions import Fraction
 from pathlib import Path
 from typing import TypeAlias
 
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.emit.names import checked_name, model_name
-from gmdhgen.options import CRITERIA, DECIMALS, EFFORTS, METHODS, FitOptions, Reading
+from gmdhgen.options import ARITHMETICS, CRITERIA, DECIMALS, EFFORTS, METHODS, FitOptions, Reading
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -99,6 +100,14 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
         metavar="COLUMN=LO:HI",
         help="a column's working range, where it differs from the data's",
     )
+    add(
+        "--scale",
+        type=_scale,
+        action="append",
+        dest="scales",
+        metavar="COLUMN=0.01",
+        help="in fixed point, what one count of an input or the output is worth",
+    )
     add("--validation", metavar="TABLE", help="choose the model, and state its errors, on this")
     add("--folds", type=int, metavar="K", help="default: 5 up to 2000 rows, else a split")
     add("--group", metavar="COLUMN", help="hold out rows with the same value here together")
@@ -106,6 +115,7 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add_reading(parser)
 
     add = parser.add_argument_group("search").add_argument
+    add("--arithmetic", choices=ARITHMETICS, help="default: float32")
     add("--method", choices=METHODS, help="default: grow")
     add("--criterion", choices=CRITERIA, help="what ranks models (default: follows the limits)")
     add("--weight", type=float, metavar="W", help="of error against time in ce (default: 0.5)")
@@ -116,6 +126,7 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
 def fit_options(args: argparse.Namespace) -> FitOptions:
     given = {field.name: getattr(args, field.name, None) for field in fields(FitOptions)}
     given["ranges"] = dict(args.ranges or ())
+    given["scales"] = dict(args.scales or ())
     return FitOptions(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -130,3 +141,11 @@ def _range(text: str) -> tuple[str, tuple[float, float]]:
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not like COLUMN=0:100") from None
     return name.strip(), (low, high)
+
+
+def _scale(text: str) -> tuple[str, float]:
+    name, _, size = text.rpartition("=")
+    try:
+        return name.strip(), float(Fraction(size))
+    except (ValueError, ArithmeticError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like COLUMN=0.01 or 1/256") from None

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
             model = repriced(model, target)
     elif args.clock is not None:
         raise GmdhgenError("--clock needs --target")
-    lines = equations(model.point.program.predict, model.signature)
+    lines = equations(model.point.program, model.signature)
     if args.json:
         print_json(figures(model) | {"approximate": is_approximate, "equations": lines})
         return 0

@@ -11,6 +11,7 @@ from gmdhgen.emit.evidence import (
     cost_caveat,
     cost_figures,
     error_figures,
+    format_duration,
     operations_text,
 )
 from gmdhgen.emit.names import printable
@@ -20,6 +21,7 @@ from gmdhgen.modelfile import ModelFile
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.quantities import counted
 from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.prospects import fixed_point_prospect
 
 
 def print_result(model: ModelFile, as_json: bool, notes: Sequence[str]) -> None:
@@ -28,7 +30,8 @@ def print_result(model: ModelFile, as_json: bool, notes: Sequence[str]) -> None:
         return
     print_json(figures(model))
     if not model.met:
-        print(f"gmdhgen: budget not met: {way_out(model)}", file=sys.stderr)
+        advice = way_out(model), *fixed_point_advice(model)
+        print("gmdhgen: budget not met:", *advice, file=sys.stderr)
 
 
 def summary(model: ModelFile) -> list[str]:
@@ -36,16 +39,16 @@ def summary(model: ModelFile) -> list[str]:
     verdict = "Budget met" if model.met else "Budget NOT met"
     if model.met and not (budget.limits_error or budget.limits_cost):
         verdict = "No limit given. Fitted"
-    used = counted(len(point.program.predict.used_inputs()), "input")
+    used = counted(len(point.program.core.used_inputs()), "input")
     paragraphs = [
         f"The model reads {used} of {len(model.signature.inputs)}: {operations_text(model)}.",
         f"Errors are on {point.basis}.",
-        cost_caveat(model.target),
+        cost_caveat(model),
     ]
     return [
         f"{verdict} on {printable(chip_text(model.target))}.",
         *limits_table(point.errors, point.cost, model),
-        *([] if model.met else [way_out(model)]),
+        *([] if model.met else [way_out(model), *fixed_point_advice(model)]),
         *(line for text in paragraphs for line in _wrapped(text)),
     ]
 
@@ -86,6 +89,13 @@ def way_out(model: ModelFile) -> str:
     if over:
         return f"{text}; {_costs_text(over, 'limit')} gives {errors_text(affordable.errors)}."
     return f"{text}."
+
+
+def fixed_point_advice(model: ModelFile) -> list[str]:
+    if (prospect := fixed_point_prospect(model)) is None:
+        return []
+    time = format_duration(prospect.cycles, model.target)
+    return [f"--arithmetic {prospect.arithmetic} would probably meet it, in about {time}."]
 
 
 def _costs_text(found: Sequence[Figure], part: str) -> str:

@@ -7,13 +7,20 @@ from collections.abc import Sequence
 from gmdhgen.emit.expressions import Spelling, Statement, statements
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
+from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.listing import float_text, to_listing
-from gmdhgen.ir.program import IN_RANGE, Program
+from gmdhgen.ir.operations import BITS, limits
+from gmdhgen.ir.program import WORDS, Program
+from gmdhgen.ir.ranges import prove_safe
+from gmdhgen.prices import ProductSpelling
 from gmdhgen.signature import Column, Signature
 from gmdhgen.version import VERSION
 
 _LINE_WIDTH = 100
 _COMMENT_WIDTH = 88
+# A 32-bit chip would spend time on cutting every int16_t down to size.
+_TYPES = {"f32": "float", "i16": "int_fast16_t", "i32": "int32_t"}
+_CALLS = {"mul_high": "mul{bits}({}, {})", "clamp": "clamp{bits}({}, {}, {})"}
 
 
 def float_literal(value: float) -> str:
@@ -29,37 +36,73 @@ def banner(program: Program) -> str:
 
 
 def c_files(
-    name: str, signature: Signature, program: Program, evidence: Sequence[str] = ()
+    name: str,
+    signature: Signature,
+    program: Program,
+    evidence: Sequence[str] = (),
+    product: ProductSpelling = "inline",
 ) -> dict[str, str]:
     """The text of NAME.h and NAME.c. Each paragraph of `evidence` goes into the header."""
-    words = distinct_words(signature.input_names)
+    words, used = distinct_words(signature.input_names), program.core.used_inputs()
+    enumerators = [f"{name}_in_{word}".upper() for word in words]
+    locals_ = [f"in_{word}" for word in words]
     inputs = [
-        {
-            "position": position,
-            "enumerator": f"{name}_in_{word}".upper(),
-            "local": f"in_{word}",
-            "label": _label(column),
-            "range": " .. ".join(map(float_text, column.range)),
-            "used": position in program.predict.used_inputs(),
-        }
-        for position, (word, column) in enumerate(zip(words, signature.inputs, strict=True))
+        _column(column)
+        | {"position": at, "word": words[at].upper(), "used": at in used}
+        | {"enumerator": enumerators[at], "local": locals_[at]}
+        for at, column in enumerate(signature.inputs)
     ]
-    spelling = Spelling([f"in_{word}" for word in words], float_literal)
+    leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
+    spelling = Spelling(leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_TYPES)
+    result_type = f"{name}_output_t" if program.is_fixed else ""
     context = {
         "name": name,
         "banner": banner(program),
         "inputs": inputs,
-        "output": _label(signature.output),
+        "output": _column(signature.output),
         "evidence": [line for paragraph in evidence for line in _comment_lines(paragraph)],
-        "statements": [_lines(each) for each in statements(program.predict, spelling)],
-        "checks": _range_checks(program, [str(each["enumerator"]) for each in inputs]),
+        "statements": [_lines(each, result_type) for each in statements(program.core, spelling)],
     }
-    return {f"{name}.{suffix}": render(f"c/model.{suffix}.j2", **context) for suffix in "hc"}
+    if program.is_fixed:
+        context["fixed"] = _fixed_point(signature, program, product)
+    stem = "fixed" if program.is_fixed else "model"
+    return {f"{name}.{suffix}": render(f"c/{stem}.{suffix}.j2", **context) for suffix in "hc"}
 
 
-def _label(column: Column) -> str:
+def _column(column: Column) -> dict[str, object]:
     described = f"{column.name}: {column.description}" if column.description else column.name
-    return comment_text(f"{described}, in {column.unit}" if column.unit else described)
+    facts: dict[str, object] = {
+        "label": comment_text(f"{described}, in {column.unit}" if column.unit else described),
+        "range": " .. ".join(map(float_text, column.range)),
+        "low": float_literal(column.range[0] + 0.0),
+        "high": float_literal(column.range[1] + 0.0),
+    }
+    if column.type is None:
+        return facts
+    # A comparison with the type's own limit is always true, and compilers warn of that.
+    bounds = zip((">=", "<="), column.count_range, limits(column.type), strict=True)
+    return facts | {
+        "type": f"int{BITS[column.type]}_t",
+        "scale": float_literal(column.step),
+        "counts_per_unit": float_literal(column.counts_per_unit),
+        "counts": column.count_range,
+        "bounds": [f"{sign} {count}" for sign, count, limit in bounds if count != limit],
+    }
+
+
+def _fixed_point(signature: Signature, program: Program, product: str) -> dict[str, object]:
+    try:
+        ranges = [column.count_range for column in signature.inputs]
+        prove_safe(program.core, ranges, signature.input_type)
+    except OverflowError as error:
+        raise GmdhgenError(f"the model file is damaged: in its program, {error}") from None
+    clamped = {op.type for op in program.core.ops if op.kind == "clamp"}
+    return {
+        "bits": BITS[WORDS[program.arithmetic]],
+        "product": product if program.core.muls else None,
+        "clamps": [{"bits": BITS[type], "type": _TYPES[type]} for type in sorted(clamped)],
+        "prepared": len(program.core.prepared_inputs()),
+    }
 
 
 def _comment_lines(paragraph: str) -> list[str]:
@@ -67,24 +110,14 @@ def _comment_lines(paragraph: str) -> list[str]:
     return [comment_text(line) for line in lines]
 
 
-def _lines(statement: Statement) -> list[str]:
-    start = "return" if statement.name is None else f"const float {statement.name} ="
-    whole = f"{start} {' + '.join(statement.addends)};"
+def _lines(statement: Statement, result_type: str) -> list[str]:
+    start, end = f"const {_TYPES[statement.type]} {statement.name} = ", ";"
+    if statement.name is None:
+        start, end = (f"return ({result_type})(", ");") if result_type else ("return ", ";")
+    whole = f"{start}{statement.joined()}{end}"
     if len(whole) + 4 <= _LINE_WIDTH:
         return [whole]
-    first, *rest = statement.addends
-    lines = [f"{start} {first}", *(f"    + {addend}" for addend in rest)]
-    return [*lines[:-1], f"{lines[-1]};"]
-
-
-def _range_checks(program: Program, enumerators: Sequence[str]) -> list[dict[str, str]]:
-    ops = program.functions[IN_RANGE].ops
-    return [
-        {
-            "enumerator": enumerators[int(ops[op.operands[0]].immediates[0])],
-            "low": float_literal(op.immediates[0]),
-            "high": float_literal(op.immediates[1]),
-        }
-        for op in ops
-        if op.kind == "within"
-    ]
+    first, *rest = (start + statement.joined("\n    ") + end).splitlines()
+    if len(first) + 4 <= _LINE_WIDTH:
+        return [first, *rest]
+    return [start.rstrip(), f"    {first.removeprefix(start)}", *rest]

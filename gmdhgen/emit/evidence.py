@@ -6,6 +6,8 @@ from typing import NamedTuple
 from gmdhgen.budget import Budget
 from gmdhgen.front import Errors
 from gmdhgen.ir.cost import Cost
+from gmdhgen.ir.operations import BITS
+from gmdhgen.ir.program import WORDS
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import counted, format_clock, format_percent, format_time
 from gmdhgen.target import Target
@@ -60,14 +62,18 @@ def chip_text(target: Target) -> str:
 
 
 def operations_text(model: ModelFile) -> str:
-    predict = model.point.program.predict
-    adds, muls = predict.count("add"), predict.count("mul")
-    return f"{counted(adds, 'float addition')}, {counted(muls, 'float multiplication')}"
+    program = model.point.program
+    kind = f"{BITS[WORDS[program.arithmetic]]}-bit" if program.is_fixed else "float"
+    counts = {"addition": program.core.adds, "multiplication": program.core.muls}
+    return ", ".join(counted(count, f"{kind} {noun}") for noun, count in counts.items())
 
 
-def cost_caveat(target: Target) -> str:
+def cost_caveat(model: ModelFile) -> str:
+    target = model.target
     built = f" They hold for {target.built_with}." if target.built_with else ""
     text = "Time is an estimate for the slowest row, and RAM includes the stack."
+    if model.point.program.is_fixed:
+        text += " The cost is that of the integer function, without the float wrapper."
     return f"{text} Prices {target.provenance}.{built} {target.note}".rstrip()
 
 
@@ -88,6 +94,6 @@ def header_evidence(model: ModelFile) -> list[str]:
         *listed(error_figures(point.errors, model.budget)),
         f"Cost on {chip_text(target)}, for {operations_text(model)}:",
         *listed(cost_figures(point.cost, model.budget, target)),
-        cost_caveat(target),
+        cost_caveat(model),
         "Reentrant." if target.reentrant else "Do not rely on it being reentrant on this chip.",
     ]

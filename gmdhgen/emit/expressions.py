@@ -1,22 +1,28 @@
 """Folds a Function's operations into nested expressions, in their own order."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from gmdhgen.ir.program import LITERALS, Function
+from gmdhgen.ir.operations import BITS, LITERALS, Op
+from gmdhgen.ir.program import Function
 
-_SUM, _PRODUCT, _ATOM = range(3)
+_SUM, _PRODUCT, _ATOM, _LEAF = range(4)
 _BINDINGS = {"add": _SUM, "mul": _PRODUCT}
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """How one notation writes the leaves of an expression."""
+    """How one notation writes the leaves of an expression, and the integer operations."""
 
     inputs: Sequence[str]
     literal: Callable[[float], str]
     node_prefix: str = "n"
     part_prefix: str = "part"
+    # The names of integer inputs, once they are clamped and centred.
+    prepared: Sequence[str] = ()
+    # By kind, a format of the operands and then the immediates, with the type's {bits}.
+    calls: Mapping[str, str] = field(default_factory=dict)
+    casts: Mapping[str, str] = field(default_factory=dict)
     width: int = 72
 
 
@@ -26,6 +32,12 @@ class Statement:
 
     name: str | None
     addends: tuple[str, ...]
+    type: str = "f32"
+
+    def joined(self, separator: str = " ") -> str:
+        """Integers may subtract, where floats must add a negative literal."""
+        text = f"{separator}+ ".join(self.addends)
+        return text.replace("+ -", "- ") if self.type in BITS else text
 
 
 @dataclass(frozen=True)
@@ -42,47 +54,78 @@ class _Expression:
 
 
 def statements(function: Function, spelling: Spelling) -> list[Statement]:
-    """A statement for each shared signal, each part too long to nest, and the result."""
-    node_numbers = {at: number for number, at in enumerate(function.shared_signals(), 1)}
+    """One for each prepared input, each shared signal, each part too long, and the result."""
+    prepared = {at: spelling.prepared[i] for at, i in function.prepared_inputs().items()}
+    shared = (at for at in function.shared_signals() if at not in prepared)
+    names = prepared | {at: f"{spelling.node_prefix}{n}" for n, at in enumerate(shared, 1)}
+    preparing = set(prepared)
+    for at in range(function.result, -1, -1):
+        preparing.update(function.ops[at].operands if at in preparing else ())
+    first: list[Statement] = []
     done: list[Statement] = []
     expressions: list[_Expression] = []
     parts = 0
 
-    def named(expression: _Expression, name: str) -> _Expression:
-        done.append(Statement(name, expression.addends))
-        return _Expression((name,), _ATOM)
+    def set_apart(at: int) -> _Expression:
+        nonlocal parts
+        parts += 1
+        name = f"{spelling.part_prefix}{parts}"
+        done.append(Statement(name, expressions[at].addends, function.ops[at].type))
+        return _Expression((name,), _LEAF)
 
     for at, op in enumerate(function.ops):
-        if op.kind == "input":
-            expression = _Expression((spelling.inputs[int(op.immediates[0])],), _ATOM)
-        elif op.kind in LITERALS:
-            expression = _Expression((spelling.literal(op.immediates[0]),), _ATOM, True)
-        else:
-            operands = [expressions[operand] for operand in op.operands]
+        operands = [expressions[operand] for operand in op.operands]
+        if op.kind in _BINDINGS and op.type not in BITS:
             for side in (0, 1):
                 # SDCC merges two literals in one run, brackets or not, but never through a name.
                 inner, other = operands[side], function.ops[op.operands[1 - side]]
                 same_run = inner.binding == _BINDINGS[op.kind]
                 if other.kind in LITERALS and same_run and inner.has_literal:
-                    parts += 1
-                    operands[side] = named(inner, f"{spelling.part_prefix}{parts}")
-            expression = _combine(op.kind, *operands)
-            longest_first = sorted((0, 1), key=lambda side: -len(operands[side].text(_SUM)))
-            for side in longest_first:
-                too_long = max(map(len, expression.addends)) > spelling.width
-                # The left side of a sum is not nested: its addends get a line each.
-                if too_long and operands[side].binding != _ATOM and (op.kind, side) != ("add", 0):
-                    parts += 1
-                    operands[side] = named(operands[side], f"{spelling.part_prefix}{parts}")
-                    expression = _combine(op.kind, *operands)
-        if at in node_numbers:
-            expression = named(expression, f"{spelling.node_prefix}{node_numbers[at]}")
+                    operands[side] = set_apart(op.operands[side])
+        expression = _expression(op, operands, spelling)
+        for side in sorted(range(len(operands)), key=lambda side: -len(operands[side].text(_SUM))):
+            too_long = max(map(len, expression.addends)) > spelling.width
+            is_nested = operands[side].binding != _LEAF and at not in preparing
+            # The left side of a sum is not nested: its addends get a line each.
+            if too_long and is_nested and (op.kind, side) != ("add", 0):
+                operands[side] = set_apart(op.operands[side])
+                expression = _expression(op, operands, spelling)
+        if at in names:
+            (first if at in prepared else done).append(
+                Statement(names[at], expression.addends, op.type)
+            )
+            expression = _Expression((names[at],), _LEAF)
         expressions.append(expression)
-    return [*done, Statement(None, expressions[function.result].addends)]
+    return [*first, *done, Statement(None, expressions[function.result].addends, function.type)]
+
+
+def _expression(op: Op, operands: Sequence[_Expression], spelling: Spelling) -> _Expression:
+    numbers = [str(int(each)) if op.type in BITS else "" for each in op.immediates]
+    match op.kind:
+        case "input":
+            return _Expression((spelling.inputs[int(op.immediates[0])],), _LEAF)
+        case "coefficient" | "constant":
+            return _Expression((numbers[0] or spelling.literal(op.immediates[0]),), _LEAF, True)
+        case "add" | "mul":
+            return _combine(op.kind, *operands)
+        case "shift_left":
+            # C leaves << on a negative number undefined.
+            text = f"{operands[0].text(_ATOM)} * {2 ** int(op.immediates[0])}"
+            return _Expression((text,), _PRODUCT)
+        case "shift_right":
+            text = f"({operands[0].text(_ATOM)} >> {numbers[0]})"
+        case "resize" if not spelling.casts:
+            return operands[0]
+        case "resize":
+            text = f"({spelling.casts[op.type]}){operands[0].text(_ATOM)}"
+        case _:
+            arguments = (operand.text(_SUM) for operand in operands)
+            text = spelling.calls[op.kind].format(*arguments, *numbers, bits=BITS[op.type])
+    return _Expression((text,), _ATOM)
 
 
 def _combine(kind: str, left: _Expression, right: _Expression) -> _Expression:
-    run = (_ATOM, _BINDINGS[kind])
+    run = (_LEAF, _BINDINGS[kind])
     has_literal = any(side.has_literal and side.binding in run for side in (left, right))
     # Float arithmetic is not associative, so a right operand of equal rank keeps its brackets.
     if kind == "add":

@@ -4,12 +4,12 @@ import textwrap
 
 import numpy as np
 
-from gmdhgen.arrays import Singles
+from gmdhgen.arrays import Singles, Values
 from gmdhgen.emit.c import banner, float_literal
 from gmdhgen.emit.rendering import render
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.ir.program import Program
-from gmdhgen.ir.simulate import simulate
+from gmdhgen.ir.program import IN_RANGE, IN_RANGE_FIXED, Program
+from gmdhgen.ir.simulate import core_inputs, simulate
 from gmdhgen.signature import Signature
 from gmdhgen.target import Target
 
@@ -22,10 +22,9 @@ def self_test_files(
     name: str, signature: Signature, program: Program, target: Target
 ) -> dict[str, str]:
     """The text of NAME_self_test.h and NAME_self_test.c."""
-    rows = _candidates(signature)
-    results = np.array(
-        [simulate(program.predict, rows, rules) for rules in ("ieee", target.float_rules)]
-    )
+    rows = core_inputs(program, _candidates(signature), "ieee")
+    rules = "ieee" if program.is_fixed else target.float_rules
+    results = np.array([simulate(program.core, rows, each) for each in ("ieee", rules)])
     # Libraries and compilers disagree on infinite and subnormal values.
     is_normal = np.isfinite(results) & (np.abs(results) >= np.finfo(np.float32).tiny)
     chosen = np.flatnonzero((is_normal | (results == 0)).all(axis=0))[:_VECTORS]
@@ -35,9 +34,12 @@ def self_test_files(
     context = {
         "name": name,
         "banner": banner(program),
+        "integers": program.is_fixed,
+        "function": program.timed,
+        "check": IN_RANGE_FIXED if program.is_fixed else IN_RANGE,
         "inputs": [table_row(row) for row in rows[chosen]],
         "results": _wrapped(_listed(on_host)),
-        "sdcc_results": None if target.float_rules == "ieee" else _wrapped(_listed(on_chip)),
+        "sdcc_results": None if rules == "ieee" else _wrapped(_listed(on_chip)),
     }
     return {
         f"{name}_self_test.{suffix}": render(f"c/self_test.{suffix}.j2", **context)
@@ -45,7 +47,7 @@ def self_test_files(
     }
 
 
-def table_row(values: Singles) -> list[str]:
+def table_row(values: Values) -> list[str]:
     """The lines that give one row of a C table."""
     return _wrapped(f"{{{_listed(values)}}},", indent=" ")
 
@@ -61,7 +63,9 @@ def _candidates(signature: Signature) -> Singles:
     return points + np.float32(0)
 
 
-def _listed(values: Singles) -> str:
+def _listed(values: Values) -> str:
+    if values.dtype.kind == "i":
+        return ", ".join(map(str, values.tolist()))
     return ", ".join(float_literal(float(value) + 0.0) for value in values)
 
 

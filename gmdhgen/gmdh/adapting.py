@@ -17,6 +17,11 @@ _VISIBLE_GAIN = 6
 _CHANCE_GAIN = 100
 # Below this loss, an RRSE of 2%, the table's own rows serve better than a smoother.
 _LEAST_NOISY_LOSS = 0.02**2
+# Under a limit on the largest error, the rows that are missed most gain weight this often.
+# The powers are those of the old emphasis and of the squared miss.
+_EMPHASIS_LEVELS = 4
+_MEMORY = 0.8
+_PULL = 0.75
 
 
 class Adapter:
@@ -26,10 +31,19 @@ class Adapter:
         self.problem, self.teacher_rows = problem, teacher_rows
         self.breeder = Breeder(problem, problem.rows, _TRIAL_ROWS, None)
         self.teacher_loss: float | None = None
+        self.emphasis = np.ones(len(problem.rows))
+
+    @property
+    def rows(self) -> Rows:
+        """The rows that a finished network is fitted to."""
+        return self.breeder.rows if self.breeder.scoring.is_taught else self.problem.rows
 
     def adapt(self, level: int) -> None:
         if level < _FIRST_LEVEL:
             return
+        is_steered = self.problem.evaluator.goal.budget.limits_largest_error
+        if is_steered and not self.breeder.scoring.is_taught and level % _EMPHASIS_LEVELS == 0:
+            self._emphasise_misses(level)
         breeder, rows = self.breeder, self.problem.rows
         slope, loss = breeder.archive.slope(level), self._real_loss(level)
         if (
@@ -49,6 +63,14 @@ class Adapter:
         ):
             self._move_to(rows, 2 * breeder.trial_rows, None, level)
 
+    def _emphasise_misses(self, level: int) -> None:
+        """Lawson's reweighting, spread over the sizes, so that it also guides the structure."""
+        rows, best = self.problem.rows, self.breeder.archive.best(level).network
+        squares = np.square(rows.misses(best.output(rows.inputs))) + 1e-300
+        self.emphasis = self.emphasis**_MEMORY * (1 + squares / squares.mean()) ** _PULL
+        self.emphasis /= self.emphasis.mean()
+        self._move_to(rows, self.breeder.trial_rows, None, level)
+
     def _real_loss(self, level: int) -> float:
         """The best network's loss on the table's rows, allowing for its having been fitted."""
         rows, best = self.problem.rows, self.breeder.archive.best(level).network
@@ -66,7 +88,8 @@ class Adapter:
         return problem.rows_of(lesson.smoothed), float(misses @ misses)
 
     def _move_to(self, rows: Rows, trial_rows: int, noise: float | None, level: int) -> None:
-        old, self.breeder = self.breeder, Breeder(self.problem, rows, trial_rows, noise)
+        emphasis = self.emphasis if noise is None else None
+        old, self.breeder = self.breeder, Breeder(self.problem, rows, trial_rows, noise, emphasis)
         for at, rivals in old.archive.levels.items():
             for candidate in rivals[: 3 if at >= level - WINDOW else 1]:
                 self.breeder.admit(candidate.network, candidate.damping, steps=5)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
+from gmdhgen.arrays import Floats
 from gmdhgen.gmdh.archive import Archive, Candidate
 from gmdhgen.gmdh.gauge import Gauge
 from gmdhgen.gmdh.network import Network
@@ -40,9 +41,18 @@ _EXACT_LOSS = 1e-11
 class Breeder:
     """Children are tried on a sample of `trial_rows`, and scored on a larger one."""
 
-    def __init__(self, problem: Problem, rows: Rows, trial_rows: int, noise: float | None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        rows: Rows,
+        trial_rows: int,
+        noise: float | None,
+        emphasis: Floats | None = None,
+    ) -> None:
         self.problem, self.rows, self.trial_rows = problem, rows, trial_rows
-        scored = rows.sample(_SCORED_PER_TRIAL_ROW * trial_rows, np.ones(len(rows)), problem.random)
+        emphasis = np.ones(len(rows)) if emphasis is None else emphasis
+        weighted = rows.reweighted(np.sqrt(emphasis))
+        scored = weighted.sample(_SCORED_PER_TRIAL_ROW * trial_rows, emphasis, problem.random)
         self.bench = Bench(scored, problem.meter)
         self.scoring = Scoring(len(scored if noise is None else problem.rows), noise)
         # A gain under about one row's share of the loss is chance.
@@ -53,7 +63,7 @@ class Breeder:
     def admit(self, network: Network, damping: float, steps: int = _ADMISSION_STEPS) -> None:
         problem, structure = self.problem, network.structure
         fit, loss = problem.fit_tamely(network, self.bench, damping, steps, self.tolerance)
-        score = self.scoring.score(loss * inflation(fit) + fit.rounding_loss(), structure)
+        score = self.scoring.score(loss * inflation(fit) + problem.rounding_loss(fit), structure)
         if not math.isfinite(score) or not problem.fits_ram(fit.network):
             return
         sizes = np.abs(fit.tape.values[:, :64]).max(axis=1)

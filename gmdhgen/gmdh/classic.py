@@ -8,7 +8,8 @@ import numpy as np
 from gmdhgen.arrays import Floats
 from gmdhgen.front import Description
 from gmdhgen.gmdh.scaling import Scaling
-from gmdhgen.ir.program import Builder, Function
+from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.program import Function
 
 OPERATIONS_PER_NODE = 5
 COEFFICIENTS_PER_NODE = 6

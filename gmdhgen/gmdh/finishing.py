@@ -25,7 +25,9 @@ def finish(candidate: Candidate, rows: Rows, problem: Problem) -> Point | None:
         return None
     networks = [network]
     if goal.budget.limits_largest_error:
-        networks += filter(problem.guard.is_tame, evened_out(network, rows, problem))
+        # The beam's own fit has already leant towards the rows that are missed most.
+        networks += filter(problem.guard.is_tame, [candidate.network])
+        networks += filter(problem.guard.is_tame, evened_out(networks[-1], rows, problem))
     points = (point for each in networks if (point := _evaluate(each, problem)))
     return min(points, key=lambda point: goal.error(point.errors), default=None)
 

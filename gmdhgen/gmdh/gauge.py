@@ -15,6 +15,8 @@ from gmdhgen.gmdh.scaling import Scaling
 
 # Values and literals stay within 2^-96..2^96, clear of overflow and of subnormal numbers.
 _WIDEST_EXPONENT = 96
+# Fixed point chooses scales of its own, so there the numbers need only fit a double.
+_WIDEST_FIXED_EXPONENT = 400
 _MOST_RESCALINGS = 24
 
 
@@ -30,6 +32,7 @@ class Gauge:
             else {s: math.log2(abs(w) + 1e-300) for s, w in node.items() if s != ONE}
             for signal, node in network.draft().items()
         }
+        self.widest = _WIDEST_FIXED_EXPONENT if scaling.is_fixed else _WIDEST_EXPONENT
         self.output = network.structure.output
         self.output_exponent = -math.log2(scaling.output_scale)
 
@@ -53,7 +56,7 @@ class Gauge:
             if signal != self.output:
                 numbers.append(sizes[signal] - scale)
             scales[signal] = sizes[signal] if signal in rescaled else scale
-        return scales, leads, sum(max(abs(number) - _WIDEST_EXPONENT, 0) for number in numbers)
+        return scales, leads, sum(max(abs(number) - self.widest, 0) for number in numbers)
 
     def needed_rescaling(self) -> set[int] | None:
         """A few signals whose rescaling keeps every number in range, if there are such."""

@@ -176,7 +176,7 @@ class _Growth:
     def _finish(self, candidate: Candidate) -> Point | None:
         meter = self.problem.meter
         work = meter.work
-        point = finish(candidate, self.adapter.breeder.rows, self.problem)
+        point = finish(candidate, self.adapter.rows, self.problem)
         meter.work = work
         if point:
             self.points.append(point)

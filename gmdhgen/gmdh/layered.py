@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from gmdhgen.gmdh.classic import (
     lower,
 )
 from gmdhgen.gmdh.scaling import Scaling, centres_of
-from gmdhgen.ir.program import Builder
+from gmdhgen.ir.builder import Builder
 from gmdhgen.selection.criteria import measure
 from gmdhgen.selection.evaluator import Job, Progress
 
@@ -69,7 +68,7 @@ class _Layers:
         if not evaluator.holds_rows_out and evaluator.goal.criterion != "mdl" and len(fitted) > 3:
             held = deal(np.arange(len(fitted)), 4, job.seed[0])[0]
             fitted, ranking = fitted.rows(others(held, len(fitted))), fitted.rows(held)
-        self.scaling = Scaling.of(evaluator.train)
+        self.scaling = Scaling.of(evaluator.train, evaluator.signature)
         self.offset = float(centres_of(fitted.y.min(), fitted.y.max()))
         self.targets = self.scaling.outputs(fitted.y - self.offset)
         self.weights = np.ones(len(fitted))
@@ -124,7 +123,7 @@ class _Layers:
             nodes = len(node.network)
             centred = sum(self.scaling.centres[i] != 0 for i in node.inputs)
             operations = nodes * OPERATIONS_PER_NODE
-            cycles = self.evaluator.estimate(operations + centred, operations)
+            cycles = self.evaluator.estimate(operations + centred, operations, len(node.inputs))
             if nodes > _MOST_NODES or cycles > most_cycles:
                 continue
             predicted = self.offset + self.scaling.output_scale * node.output(
@@ -135,6 +134,4 @@ class _Layers:
                 yield _Ranked(ranking(errors, cycles), node)
 
     def _evaluate(self, node: ClassicNode) -> Point | None:
-        with suppress(OverflowError):
-            return self.evaluator.evaluate(*lower(node, self.scaling, self.offset))
-        return None
+        return self.evaluator.evaluate(*lower(node, self.scaling, self.offset))

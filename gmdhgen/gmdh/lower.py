@@ -1,4 +1,4 @@
-"""Turns a grown network into float32 operations, with as few products as it allows."""
+"""Turns a grown network into operations, with as few products as it allows."""
 
 import math
 
@@ -9,7 +9,8 @@ from gmdhgen.front import Description
 from gmdhgen.gmdh.gauge import Gauge
 from gmdhgen.gmdh.network import ONE, Network, Sum
 from gmdhgen.gmdh.scaling import Scaling
-from gmdhgen.ir.program import Builder, Function
+from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.program import Function
 
 
 def lower(network: Network, scaling: Scaling, inputs: Floats) -> Function | None:
@@ -99,6 +100,6 @@ class _Lowering:
         return total
 
     def _term(self, weight: float, source: int) -> int:
-        if np.float32(weight) == 1:
+        if abs(weight - 1) < 2**-25 and not self.scaling.is_fixed:
             return self.values[source]
         return self.builder.mul(self.builder.coefficient(weight), self.values[source])

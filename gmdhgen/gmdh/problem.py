@@ -8,6 +8,7 @@ from gmdhgen.arrays import Floats
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.gmdh.lower import lower
 from gmdhgen.gmdh.network import Network, Structure
+from gmdhgen.gmdh.noise import float_noise, integer_noise
 from gmdhgen.gmdh.refine import Refinement
 from gmdhgen.gmdh.rows import Rows
 from gmdhgen.gmdh.scaling import Scaling
@@ -24,7 +25,7 @@ class Problem:
         self.evaluator = job.evaluator
         self.random = np.random.default_rng(job.seed)
         self.meter = Meter()
-        self.scaling = Scaling.of(self.evaluator.train)
+        self.scaling = Scaling.of(self.evaluator.train, self.evaluator.signature)
         self.data = self.evaluator.train.at_most(most_rows)
         self.rows = self.rows_of(self.data)
         self.sample = self.scaling.inputs(self.data.at_most(_SAMPLE_ROWS).x)
@@ -33,21 +34,27 @@ class Problem:
         self.level_cycles = (self.evaluator.estimate(1, 1) - self.free_cycles) / 2
 
     def rows_of(self, data: Dataset) -> Rows:
-        budget = self.evaluator.goal.budget
-        weights = np.ones(len(data))
-        if budget.limits_largest_error:
-            weights /= budget.tolerances(data.y.clip(*self.evaluator.signature.output.observed))
+        weights = self.evaluator.weights(data)
         weights /= np.linalg.norm(weights)
         return Rows(self.scaling.inputs(data.x), self.scaling.outputs(data.y), weights)
 
     def size(self, structure: Structure, rescalings: int = 0) -> float:
         """The structure's cycles on the chip, counted in average operations."""
         adds, muls = structure.operations
-        adds += sum(self.scaling.centres[signal - 1] != 0 for signal in structure.used_inputs)
-        return (
-            float(self.evaluator.estimate(adds, muls + rescalings) - self.free_cycles)
-            / self.level_cycles
-        )
+        inputs = structure.used_inputs
+        adds += sum(self.scaling.centres[signal - 1] != 0 for signal in inputs)
+        cycles = self.evaluator.estimate(adds, muls + rescalings, len(inputs))
+        return float(cycles - self.free_cycles) / self.level_cycles
+
+    def rounding_loss(self, fit: Refinement) -> float:
+        """The loss that the chip's arithmetic will add."""
+        tape, bits = fit.tape, self.evaluator.word_bits
+        tape.forward(fit.weights)
+        tape.backward()
+        if bits is None:
+            return float_noise(tape, fit.weights)
+        count = self.evaluator.signature.output.step / self.scaling.output_scale
+        return integer_noise(tape, fit.weights, bits) + count**2 / 12
 
     def level(self, structure: Structure, rescalings: int = 0) -> int:
         return max(1, math.floor(self.size(structure, rescalings) + 0.5))

@@ -10,8 +10,6 @@ from gmdhgen.gmdh.tape import Bench, Tape
 
 _LEAST_DAMPING = 1e-14
 _MOST_DAMPING = 1e3
-# The mean square of the relative error of one float32 rounding.
-_ROUNDING = 2.0**-48 / 6
 
 
 class Refinement:
@@ -136,17 +134,6 @@ class Refinement:
         weights[self.free] -= step
         misses = self.tape.forward(weights)
         return weights, misses, _square(misses)
-
-    def rounding_loss(self) -> float:
-        """The loss that float32 arithmetic will add, from the size and slope of every term."""
-        tape = self.tape
-        tape.forward(self.weights)
-        tape.backward()
-        rows = len(tape.bench.rows.targets)
-        stride = slice(0, rows, max(1, rows // 100))
-        effects = tape.slopes[tape.sums, stride] * tape.values[tape.sources, stride]
-        total = np.square(effects).mean(axis=1) @ np.square(self.weights)
-        return float(2 * _ROUNDING * rows * total)
 
 
 def _square(misses: Floats) -> float:

@@ -6,7 +6,8 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.dataset import Dataset
-from gmdhgen.ir.program import Builder
+from gmdhgen.ir.builder import Builder
+from gmdhgen.signature import Signature
 
 # A column this many half-ranges from zero would lose its digits in float32 products.
 _FAR_FROM_ZERO = 64
@@ -27,17 +28,23 @@ class Scaling:
     centres: Floats
     scales: Floats
     output_scale: float
+    is_fixed: bool = False
 
     @classmethod
-    def of(cls, data: Dataset) -> "Scaling":
+    def of(cls, data: Dataset, signature: Signature) -> "Scaling":
+        is_fixed = signature.output.type is not None
         low, high = data.x.min(axis=0), data.x.max(axis=0)
         columns = np.flatnonzero(high > low)
         low, high = low[columns], high[columns]
         centres = centres_of(low, high)
+        if is_fixed:
+            # Integers cannot spare the bits that an offset takes, so every input is centred.
+            middles = [column.middle_count * column.step for column in signature.inputs]
+            centres = np.array(middles)[columns]
         # Powers of two scale without rounding.
         scales = np.exp2(np.round(np.log2(np.maximum(high - centres, centres - low))))
         spread = float(data.y.std()) if np.ptp(data.y) else abs(float(data.y[0]))
-        return cls(columns.tolist(), centres, scales, spread or 1.0)
+        return cls(columns.tolist(), centres, scales, spread or 1.0, is_fixed)
 
     def inputs(self, x: Floats) -> Floats:
         """A row for each input signal, from a row for each table row."""

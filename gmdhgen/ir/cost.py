@@ -7,14 +7,18 @@ import numpy as np
 from msgspec import Struct
 
 from gmdhgen.arrays import Floats
+from gmdhgen.ir.integer_counts import factor_cycles
 from gmdhgen.ir.operands import operation_cycles
-from gmdhgen.ir.program import Function, Program
+from gmdhgen.ir.program import WORDS, Function, Program
 from gmdhgen.ir.shape import Shape
 from gmdhgen.ir.simulate import trace
+from gmdhgen.prices import IntegerPrices, Prices
 from gmdhgen.target import Target
 
 # `cycles` stands for the slowest of this many rows.
 _ROWS_COVERED = 1000
+# In cycles: a few instructions more or less are a large share of a short integer function.
+_LEAST_MARGIN = 10
 _HALF_NORMAL_DEVIATION = math.sqrt(1 - 2 / math.pi)
 
 
@@ -24,8 +28,15 @@ class Cost(Struct, frozen=True, forbid_unknown_fields=True):
     ram_bytes: int
 
 
-def typical_cycles(target: Target, adds: int, muls: int) -> float:
-    """About what `price` gives for a function with these counts; linear in both."""
+def typical_cycles(
+    target: Target, adds: int, muls: int, arithmetic: str = "float32", inputs: int = 0
+) -> float:
+    """About what `price` gives for a function with these counts; linear in each."""
+    if arithmetic in WORDS:
+        integer = target.integer_prices(arithmetic)
+        each = integer.typical
+        cycles = each.call + adds * each.adds + muls * each.muls + inputs * each.inputs
+        return cycles * (1 + integer.margin)
     prices = target.price_tables
     typical = prices.typical
     cycles = adds * (target.t_add + typical.adds) + muls * (target.t_mul + typical.muls)
@@ -37,21 +48,34 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
 
     Without rows, `cycles` follows from the number of operations alone, and is approximate.
     """
-    prices, shape = target.price_tables, Shape(program)
-    timed = program.functions[program.timed]
+    core, (prices, shape) = program.core, _tables_and_shape(program, target)
     if rows is None:
-        cycles = typical_cycles(target, timed.count("add"), timed.count("mul"))
+        inputs = len(core.used_inputs())
+        cycles = typical_cycles(target, core.adds, core.muls, program.arithmetic, inputs)
     else:
-        arithmetic = slowest(arithmetic_cycles(timed, target, rows))
-        cycles = (arithmetic + shape.total(prices.glue)) * (1 + prices.margin)
+        likeliest = slowest(_operand_cycles(program, target, rows)) + shape.total(prices.glue)
+        cycles = max(likeliest * (1 + prices.margin), likeliest + _LEAST_MARGIN * program.is_fixed)
     figures = cycles, shape.total(prices.flash), shape.total(prices.ram)
     return Cost(*(max(math.ceil(figure), 1) for figure in figures))
 
 
 def row_cycles(program: Program, target: Target, rows: Floats) -> Floats:
     """The likeliest cycles of each row, with no margin."""
-    timed = program.functions[program.timed]
-    return arithmetic_cycles(timed, target, rows) + Shape(program).total(target.price_tables.glue)
+    prices, shape = _tables_and_shape(program, target)
+    return _operand_cycles(program, target, rows) + shape.total(prices.glue)
+
+
+def _tables_and_shape(program: Program, target: Target) -> tuple[Prices | IntegerPrices, Shape]:
+    if not program.is_fixed:
+        return target.price_tables, Shape(program)
+    prices = target.integer_prices(program.arithmetic)
+    return prices, Shape(program, prices.shifts)
+
+
+def _operand_cycles(program: Program, target: Target, rows: Floats) -> Floats:
+    if program.is_fixed:
+        return factor_cycles(program, target.integer_prices(program.arithmetic).mul, rows)
+    return arithmetic_cycles(program.core, target, rows)
 
 
 def arithmetic_cycles(function: Function, target: Target, rows: Floats) -> Floats:

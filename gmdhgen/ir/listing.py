@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gmdhgen.ir.program import FORMS, RESULT, Function, Op
+from gmdhgen.ir.operations import BITS, FORMS, SHIFTS, Op, limits
+from gmdhgen.ir.program import RESULT, Function
 from gmdhgen.signature import FLOAT32_MAX
 
 _ASSIGNMENT = re.compile(r"v(\d+): (\w+) = (\w+)((?: v\d+)*)((?: [-+.\de]+)*)")
@@ -23,8 +24,9 @@ def float_text(value: float) -> str:
 def to_listing(function: Function) -> list[str]:
     lines = []
     for at, op in enumerate(function.ops):
-        spell = str if op.kind == "input" else float_text
-        words = [op.kind, *(f"v{operand}" for operand in op.operands), *map(spell, op.immediates)]
+        is_whole = _immediate_limits(op, function.ops) is not None
+        numbers = (str(int(each)) if is_whole else float_text(each) for each in op.immediates)
+        words = [op.kind, *(f"v{operand}" for operand in op.operands), *numbers]
         lines.append(f"v{at}: {op.type} = {' '.join(words)}")
     return lines + [f"return {name} v{at}" for name, at in function.outputs.items()]
 
@@ -47,16 +49,33 @@ def from_listing(lines: Sequence[str]) -> Function:
 
 def _parse_op(line: str, earlier: Sequence[Op]) -> Op | None:
     match = _ASSIGNMENT.fullmatch(line)
-    if match is None or int(match[1]) != len(earlier) or match[3] not in FORMS:
+    if match is None or int(match[1]) != len(earlier):
         return None
-    kind, words = match[3], match[5].split()
-    operands = tuple(int(word[1:]) for word in match[4].split())
-    if any(operand >= len(earlier) for operand in operands):
+    op = Op(match[3], tuple(int(word[1:]) for word in match[4].split()), type=match[2])
+    words = match[5].split()
+    if any(operand >= len(earlier) for operand in op.operands):
         return None
-    if FORMS[kind] != (match[2], tuple(earlier[at].type for at in operands), len(words)):
+    if op.kind == "call":
+        return op if op.type in BITS and not words else None
+    form, types = FORMS.get(op.kind), (op.type, *(earlier[at].type for at in op.operands))
+    if form is None or types not in form.types or len(words) != form.immediates:
         return None
-    if kind == "input":
-        return Op(kind, immediates=(int(words[0]),)) if words[0].isdecimal() else None
-    if any(abs(float(word)) > FLOAT32_MAX * (1 + 2**-26) for word in words):
+    numbers = [float(word) for word in words]
+    if numbers != sorted(numbers):
         return None
-    return Op(kind, operands, tuple(float(np.float32(float(word))) for word in words))
+    if (ends := _immediate_limits(op, earlier)) is not None:
+        is_valid = all(each.is_integer() and ends[0] <= each <= ends[1] for each in numbers)
+        return op._replace(immediates=tuple(map(int, numbers))) if is_valid else None
+    if any(abs(each) > FLOAT32_MAX * (1 + 2**-26) for each in numbers):
+        return None
+    return op._replace(immediates=tuple(float(np.float32(each)) for each in numbers))
+
+
+def _immediate_limits(op: Op, ops: Sequence[Op]) -> tuple[int, int] | None:
+    """The least and the most that the operation's immediates may be, if they are integers."""
+    if op.kind == "input":
+        return 0, 2**31
+    if op.kind in SHIFTS:
+        return 1, BITS[op.type] - (2 if op.kind == "shift_left" else 1)
+    type = ops[op.operands[0]].type if op.operands else op.type
+    return limits(type) if type in BITS else None

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gmdhgen.arrays import Floats, Singles
-from gmdhgen.ir.program import LITERALS, Function
+from gmdhgen.ir.operations import LITERALS
+from gmdhgen.ir.program import Function
 from gmdhgen.prices import OperandOrder, ProductPrices, SumPrices
 
 # By the name of its price: a count for each operation (first axis) and row (second axis).

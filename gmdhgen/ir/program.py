@@ -2,48 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct
 
-from gmdhgen.signature import FLOAT32_MAX, Signature
+from gmdhgen.ir.operations import BITS, Op
+from gmdhgen.options import Arithmetic
 
 PREDICT = "predict"
 IN_RANGE = "in_range"
+PREDICT_FIXED = "predict_fixed"
+IN_RANGE_FIXED = "in_range_fixed"
 RESULT = "result"
 
-
-class Form(NamedTuple):
-    """What an operation takes and gives. Stored models rely on these never changing."""
-
-    type: str
-    operand_types: tuple[str, ...] = ()
-    immediates: int = 0
-
-
-FORMS = {
-    "input": Form("f32", immediates=1),  # x[i]
-    "coefficient": Form("f32", immediates=1),  # a fitted number
-    "constant": Form("f32", immediates=1),  # a structural number, such as a centre
-    "add": Form("f32", ("f32", "f32")),
-    "mul": Form("f32", ("f32", "f32")),
-    "within": Form("bool", ("f32",), immediates=2),  # low <= operand <= high
-    "and": Form("bool", ("bool", "bool")),
-}
-LITERALS = ("coefficient", "constant")
-
-
-class Op(NamedTuple):
-    """One assignment. Operands are the positions of earlier operations."""
-
-    kind: str
-    operands: tuple[int, ...] = ()
-    immediates: tuple[float, ...] = ()
-
-    @property
-    def type(self) -> str:
-        return FORMS[self.kind].type
+WORDS: dict[str, str] = {"fixed16": "i16", "fixed32": "i32"}
 
 
 class Function:
@@ -60,6 +31,18 @@ class Function:
     def result(self) -> int:
         return self.outputs[RESULT]
 
+    @property
+    def type(self) -> str:
+        return self.ops[self.result].type
+
+    @property
+    def adds(self) -> int:
+        return self.count("add")
+
+    @property
+    def muls(self) -> int:
+        return self.count("mul") + self.count("mul_high")
+
     def count(self, kind: str) -> int:
         return sum(op.kind == kind for op in self.ops)
 
@@ -74,18 +57,41 @@ class Function:
         readers = self.reader_counts()
         return [at for at, op in enumerate(self.ops) if op.operands and readers[at] > 1]
 
+    def prepared_inputs(self) -> dict[int, int]:
+        """For each integer input, where it stands once it is clamped, centred and resized."""
+        readers = self.reader_counts()
+        positions: dict[int, int] = {}
+        for at, op in enumerate(self.ops):
+            if op.kind == "input" and op.type in BITS:
+                positions[at] = int(op.immediates[0])
+            elif op.operands and op.operands[0] in positions and readers[op.operands[0]] == 1:
+                is_plain = all(self.ops[other].kind == "constant" for other in op.operands[1:])
+                if is_plain and at != self.result:
+                    positions[at] = positions.pop(op.operands[0])
+        return positions
+
 
 class Program(Struct, frozen=True, forbid_unknown_fields=True):
     functions: dict[str, Function]
     timed: str
+    arithmetic: Arithmetic = "float32"
 
     def __post_init__(self) -> None:
-        for name, result_type in ((PREDICT, "f32"), (IN_RANGE, "bool")):
-            function = self.functions.get(name)
-            if function is None or function.ops[function.result].type != result_type:
-                raise ValueError(f"no function {name!r} that returns {result_type}")
-        if self.timed not in self.functions:
-            raise ValueError(f"the timed function {self.timed!r} is missing")
+        needed = {PREDICT: ["f32"], IN_RANGE: ["bool"]}
+        if self.is_fixed:
+            needed |= {PREDICT_FIXED: list(BITS), IN_RANGE_FIXED: ["bool"]}
+        for name, types in needed.items():
+            if name not in self.functions or self.functions[name].type not in types:
+                raise ValueError(f"no function {name!r} that returns {' or '.join(types)}")
+        if self.timed != (PREDICT_FIXED if self.is_fixed else PREDICT):
+            raise ValueError(f"{self.timed!r} cannot be the timed function")
+        kinds = {op.kind for op in self.core.ops}
+        if not kinds <= (_INTEGER_KINDS if self.is_fixed else _FLOAT_KINDS):
+            raise ValueError(f"{self.timed!r} has an operation that {self.arithmetic} lacks")
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.arithmetic in WORDS
 
     @property
     def predict(self) -> Function:
@@ -97,67 +103,11 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
         return self.functions[self.timed]
 
 
-class Builder:
-    """Collects a Function. Equal operations are merged, except fitted coefficients."""
-
-    def __init__(self) -> None:
-        self._ops: list[Op] = []
-        self._known: dict[Op, int] = {}
-
-    def input(self, position: int) -> int:
-        return self._append(Op("input", immediates=(position,)))
-
-    def coefficient(self, value: float) -> int:
-        return self._append(Op("coefficient", immediates=(_single(value),)))
-
-    def constant(self, value: float) -> int:
-        return self._append(Op("constant", immediates=(_single(value),)))
-
-    def add(self, left: int, right: int) -> int:
-        return self._append(Op("add", (left, right)))
-
-    def mul(self, left: int, right: int) -> int:
-        return self._append(Op("mul", (left, right)))
-
-    def within(self, value: int, low: float, high: float) -> int:
-        return self._append(Op("within", (value,), (_single(low), _single(high))))
-
-    def both(self, left: int, right: int) -> int:
-        return self._append(Op("and", (left, right)))
-
-    def finish(self, result: int) -> Function:
-        """The function that returns `result`, without the operations it does not need."""
-        needed = {result}
-        for at in range(result, -1, -1):
-            if at in needed:
-                needed.update(self._ops[at].operands)
-        moved = {old: new for new, old in enumerate(sorted(needed))}
-        ops = [self._ops[old] for old in moved]
-        return Function(
-            (op._replace(operands=tuple(moved[at] for at in op.operands)) for op in ops),
-            {RESULT: moved[result]},
-        )
-
-    def _append(self, op: Op) -> int:
-        if op.kind == "coefficient" or op not in self._known:
-            self._known[op] = len(self._ops)
-            self._ops.append(op)
-        return self._known[op]
-
-
-def float_program(predict: Function, signature: Signature) -> Program:
-    """`predict`, joined by the range check that the signature calls for."""
-    builder = Builder()
-    verdict = None
-    for position, column in enumerate(signature.inputs):
-        inside = builder.within(builder.input(position), *column.range)
-        verdict = inside if verdict is None else builder.both(verdict, inside)
-    assert verdict is not None
-    return Program({PREDICT: predict, IN_RANGE: builder.finish(verdict)}, timed=PREDICT)
-
-
-def _single(value: float) -> float:
-    if not abs(value) <= FLOAT32_MAX:
-        raise OverflowError(f"{value} does not fit a float")
-    # Adding zero turns -0.0, which SDCC's library mishandles, into 0.0.
-    return float(np.float32(value)) + 0.0
+_FLOAT_KINDS = {"input", "coefficient", "constant", "add", "mul"}
+_INTEGER_KINDS = _FLOAT_KINDS - {"mul"} | {
+    "mul_high",
+    "shift_left",
+    "shift_right",
+    "clamp",
+    "resize",
+}

@@ -4,11 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gmdhgen.arrays import Singles
-
-_Integers = NDArray[np.int64]
+from gmdhgen.arrays import Integers, Singles
 
 _HIDDEN = 1 << 23
 _FRACTION = _HIDDEN - 1
@@ -19,6 +16,19 @@ _INFINITY = 0xFF << 23
 class Arithmetic(NamedTuple):
     add: Callable[[Singles, Singles], Singles]
     mul: Callable[[Singles, Singles], Singles]
+    to_float: Callable[[Integers], Singles]
+
+
+def _nearest_float(whole: Integers) -> Singles:
+    return whole.astype(np.float32)
+
+
+def _portable_float(whole: Integers) -> Singles:
+    """SDCC's library in C halves an integer until 24 bits hold it, rounding up each time."""
+    size, halvings = np.abs(whole), np.zeros_like(whole)
+    while (is_long := size >> 24 != 0).any():
+        size, halvings = (size + is_long) >> is_long, halvings + is_long
+    return _nearest_float(np.sign(whole) * (size << halvings))
 
 
 def _portable_add(left: Singles, right: Singles) -> Singles:
@@ -50,7 +60,7 @@ def _portable_mul(left: Singles, right: Singles) -> Singles:
     return _singles(result * ((first != 0) & (second != 0)))
 
 
-def _portable_pack(sign: _Integers, exponent: _Integers, significand: _Integers) -> _Integers:
+def _portable_pack(sign: Integers, exponent: Integers, significand: Integers) -> Integers:
     unsigned = np.where(exponent > 0xFF, _INFINITY, exponent << 23 | significand & _FRACTION)
     return np.where(exponent < 0, 0, sign | unsigned)
 
@@ -79,7 +89,7 @@ def _mcs51_mul(left: Singles, right: Singles) -> Singles:
     )
 
 
-def _mcs51_round(sign: _Integers, exponent: _Integers, wide: _Integers) -> _Integers:
+def _mcs51_round(sign: Integers, exponent: Integers, wide: Integers) -> Integers:
     """Normalises 32 bits as far as the exponent allows, and rounds them to nearest even."""
     shift = np.minimum(32 - _bit_length(wide), exponent)
     wide = wide << shift
@@ -88,45 +98,45 @@ def _mcs51_round(sign: _Integers, exponent: _Integers, wide: _Integers) -> _Inte
     return np.where(rounded == 0, 0, sign | exponent << 23 | rounded & _FRACTION)
 
 
-def _mcs51_significand(bits: _Integers) -> _Integers:
-    hidden: _Integers = np.minimum(bits & _INFINITY, _HIDDEN)
+def _mcs51_significand(bits: Integers) -> Integers:
+    hidden: Integers = np.minimum(bits & _INFINITY, _HIDDEN)
     return bits & _FRACTION | hidden
 
 
-def _by_magnitude(left: Singles, right: Singles) -> tuple[_Integers, _Integers]:
+def _by_magnitude(left: Singles, right: Singles) -> tuple[Integers, Integers]:
     first, second = _bits(left), _bits(right)
     exchange = (first ^ second) * ((first & ~_SIGN) < (second & ~_SIGN))
     return first ^ exchange, second ^ exchange
 
 
-def _bits(values: Singles) -> _Integers:
+def _bits(values: Singles) -> Integers:
     return values.view(np.uint32).astype(np.int64)
 
 
-def _singles(bits: _Integers) -> Singles:
+def _singles(bits: Integers) -> Singles:
     return bits.astype(np.uint32).view(np.float32)
 
 
-def _exponent(bits: _Integers) -> _Integers:
+def _exponent(bits: Integers) -> Integers:
     return bits >> 23 & 0xFF
 
 
-def _significand(bits: _Integers) -> _Integers:
+def _significand(bits: Integers) -> Integers:
     return bits & _FRACTION | _HIDDEN
 
 
-def _signed(bits: _Integers, size: _Integers) -> _Integers:
-    factor: _Integers = 1 - (bits >> 31 << 1)
+def _signed(bits: Integers, size: Integers) -> Integers:
+    factor: Integers = 1 - (bits >> 31 << 1)
     return size * factor
 
 
-def _bit_length(sizes: _Integers) -> _Integers:
-    exponents: _Integers = sizes.astype(np.float64).view(np.int64) >> 52
+def _bit_length(sizes: Integers) -> Integers:
+    exponents: Integers = sizes.astype(np.float64).view(np.int64) >> 52
     return np.maximum(exponents - 1022, 0)
 
 
 ARITHMETIC = {
-    "ieee": Arithmetic(np.add, np.multiply),
-    "sdcc": Arithmetic(_portable_add, _portable_mul),
-    "sdcc-mcs51": Arithmetic(_mcs51_add, _mcs51_mul),
+    "ieee": Arithmetic(np.add, np.multiply, _nearest_float),
+    "sdcc": Arithmetic(_portable_add, _portable_mul, _portable_float),
+    "sdcc-mcs51": Arithmetic(_mcs51_add, _mcs51_mul, _nearest_float),
 }

@@ -3,8 +3,12 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from gmdhgen.ir.program import IN_RANGE, LITERALS, Function, Program
-from gmdhgen.prices import ShapePrices
+from gmdhgen.ir.integer_counts import integer_counts
+from gmdhgen.ir.operations import LITERALS
+from gmdhgen.ir.program import IN_RANGE, Function, Program
+from gmdhgen.prices import ShapePrices, ShiftCycles
+
+_NO_SHIFT_TABLE = ShiftCycles()
 
 
 class _Held(NamedTuple):
@@ -18,30 +22,15 @@ class _Held(NamedTuple):
 class Shape:
     """The timed function in the order that its C is evaluated, and the range check."""
 
-    def __init__(self, program: Program) -> None:
-        self._function = function = program.functions[program.timed]
-        self._calls = _evaluation_order(function)
-        checks = [op for op in program.functions[IN_RANGE].ops if op.kind == "within"]
-        adds, muls = function.count("add"), function.count("mul")
-        negative = {
-            at for at, op in enumerate(function.ops) if op.kind in LITERALS and op.immediates[0] < 0
-        }
-        subtractions = sum(
-            op.kind == "add" and bool(negative & {*op.operands}) for op in function.ops
-        )
-        self._plain = {
+    def __init__(self, program: Program, shifts: ShiftCycles = _NO_SHIFT_TABLE) -> None:
+        self._function = program.core
+        self._calls = _evaluation_order(program.core)
+        counts = integer_counts(program, shifts) if program.is_fixed else _float_counts(program)
+        self._plain = counts | {
             "call": 1,
-            "library": int(adds + muls > 0),
-            "add_routine": int(adds > 0),
-            "subtract_routine": int(0 < subtractions < adds),
-            "mul_routine": int(muls > 0),
-            "adds": adds,
-            "muls": muls,
-            "literals": sum(op.kind in LITERALS for op in function.ops),
-            "inputs": function.count("input"),
-            "shared": len(function.shared_signals()),
-            "checks": len(checks),
-            "bounds": len({bound for op in checks for bound in op.immediates} - {0.0}),
+            "literals": sum(op.kind in LITERALS for op in program.core.ops),
+            "inputs": program.core.count("input"),
+            "shared": len(program.core.shared_signals()),
         }
 
     def total(self, prices: ShapePrices) -> float:
@@ -89,10 +78,31 @@ class Shape:
         return held
 
 
+def _float_counts(program: Program) -> dict[str, int]:
+    function = program.core
+    checks = [op for op in program.functions[IN_RANGE].ops if op.kind == "within"]
+    adds, muls = function.count("add"), function.count("mul")
+    negative = {
+        at for at, op in enumerate(function.ops) if op.kind in LITERALS and op.immediates[0] < 0
+    }
+    subtractions = sum(op.kind == "add" and bool(negative & {*op.operands}) for op in function.ops)
+    return {
+        "library": int(adds + muls > 0),
+        "add_routine": int(adds > 0),
+        "subtract_routine": int(0 < subtractions < adds),
+        "mul_routine": int(muls > 0),
+        "adds": adds,
+        "muls": muls,
+        "checks": len(checks),
+        "bounds": len({bound for op in checks for bound in op.immediates} - {0.0}),
+    }
+
+
 def _evaluation_order(function: Function) -> list[int]:
-    """A statement for each shared signal and the result, each evaluated from left to right."""
+    """A statement for each named signal and the result, each evaluated from left to right."""
     order: dict[int, None] = {}
-    pending = [function.result, *reversed(function.shared_signals())]
+    named = [*function.prepared_inputs(), *function.shared_signals()]
+    pending = [function.result, *reversed(named)]
     while pending:
         operands = function.ops[pending[-1]].operands
         missing = [at for at in operands if function.ops[at].operands and at not in order]

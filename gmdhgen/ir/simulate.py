@@ -1,50 +1,92 @@
 """Runs a Function on many rows at once, with the bits that the chip would give."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gmdhgen.arrays import Floats, Singles
-from gmdhgen.ir.program import Function, Program
+from gmdhgen.arrays import Floats, Singles, Values
+from gmdhgen.ir.operations import BITS, DTYPES, Op
+from gmdhgen.ir.program import RESULT, Function, Program
 from gmdhgen.ir.rounding import ARITHMETIC
+from gmdhgen.signature import nearest_count
 
 # Rows simulated together: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK_ROWS = 16384
 
 
-def trace(function: Function, rows: Floats | Singles, float_rules: str) -> list[NDArray[Any]]:
+def answers(program: Program, rows: Floats | Singles, float_rules: str) -> Singles:
+    """What NAME_predict returns for each row."""
+    return simulate(program.predict, rows, float_rules, program.core)
+
+
+def core_inputs(program: Program, rows: Floats | Singles, float_rules: str) -> Values:
+    """What NAME_predict hands to the timed function for each row: counts, in fixed point."""
+    ops = program.predict.ops
+    for at, op in enumerate(ops):
+        if op.kind == "call":
+            values = trace(Function(ops[:at], {RESULT: at - 1}), rows, float_rules)
+            return np.column_stack([values[operand] for operand in op.operands])
+    return rows.astype(np.float32)
+
+
+def simulate(
+    function: Function, rows: Values, float_rules: str, callee: Function | None = None
+) -> Values:
+    """The function's result for each row."""
+    blocks = (rows[at : at + _BLOCK_ROWS] for at in range(0, max(len(rows), 1), _BLOCK_ROWS))
+    traces = (trace(function, block, float_rules, callee) for block in blocks)
+    return np.concatenate([values[function.result] for values in traces])
+
+
+def trace(
+    function: Function, rows: Values, float_rules: str, callee: Function | None = None
+) -> list[Values]:
     """The value of every operation, as an array with an entry for each row."""
-    arithmetic = ARITHMETIC[float_rules]
-    values: list[NDArray[Any]] = []
+    values: list[Values] = []
     with np.errstate(all="ignore"):
         for op in function.ops:
             operands = [values[at] for at in op.operands]
-            match op.kind:
-                case "input":
-                    values.append(rows[:, int(op.immediates[0])].astype(np.float32))
-                case "coefficient" | "constant":
-                    values.append(np.full(len(rows), op.immediates[0], np.float32))
-                case "add":
-                    values.append(arithmetic.add(*operands))
-                case "mul":
-                    values.append(arithmetic.mul(*operands))
-                case "within":
-                    low, high = op.immediates
-                    values.append((operands[0] >= low) & (operands[0] <= high))
-                case "and":
-                    values.append(operands[0] & operands[1])
-                case _:
-                    raise NotImplementedError(op.kind)
+            if op.kind == "call" and callee is not None:
+                values.append(simulate(callee, np.array(operands).T, float_rules))
+            else:
+                values.append(value_of(op, operands, rows, float_rules))
     return values
 
 
-def simulate(function: Function, rows: Floats | Singles, float_rules: str) -> NDArray[Any]:
-    """The function's result for each row."""
-    blocks = (rows[at : at + _BLOCK_ROWS] for at in range(0, max(len(rows), 1), _BLOCK_ROWS))
-    return np.concatenate([trace(function, part, float_rules)[function.result] for part in blocks])
-
-
-def answers(program: Program, rows: Floats | Singles, float_rules: str) -> Singles:
-    """What NAME_predict returns for each row."""
-    return simulate(program.predict, rows, float_rules)
+def value_of(op: Op, operands: Sequence[Values], rows: Values, float_rules: str) -> Values:
+    """Integers keep their own width, so an overflow here shows against C's wider ones."""
+    arithmetic, dtype = ARITHMETIC[float_rules], DTYPES[op.type]
+    value: Values
+    numbers = op.immediates
+    match op.kind:
+        case "input":
+            value = rows[:, int(numbers[0])]
+        case "coefficient" | "constant":
+            value = np.full(len(rows), numbers[0], dtype)
+        case "add":
+            value = operands[0] + operands[1] if op.type in BITS else arithmetic.add(*operands)
+        case "mul":
+            value = arithmetic.mul(*operands)
+        case "mul_high":
+            value = operands[0].astype(np.int64) * operands[1] >> BITS[op.type]
+        case "shift_left":
+            value = operands[0] << int(numbers[0])
+        case "shift_right":
+            value = operands[0] >> int(numbers[0])
+        case "clamp":
+            low, high = numbers
+            value = np.minimum(np.where(operands[0] > low, operands[0], low), high)
+        case "resize":
+            value = operands[0]
+        case "round":
+            value = nearest_count(operands[0])
+        case "to_float":
+            value = arithmetic.to_float(operands[0].astype(np.int64))
+        case "within":
+            low, high = numbers
+            value = (operands[0] >= low) & (operands[0] <= high)
+        case "and":
+            value = operands[0] & operands[1]
+        case _:
+            raise NotImplementedError(op.kind)
+    return value.astype(dtype, copy=False)

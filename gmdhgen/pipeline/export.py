@@ -12,7 +12,9 @@ from gmdhgen.modelfile import ModelFile, read_model, to_json
 
 def sources(model: ModelFile, name: str) -> dict[str, str]:
     """The text of each C file, by file name."""
-    return c_files(name, model.signature, model.point.program, header_evidence(model))
+    program = model.point.program
+    product = model.target.product_spelling(program.arithmetic)
+    return c_files(name, model.signature, program, header_evidence(model), product)
 
 
 def c_outputs(model: ModelFile, folder: Path, name: str, self_test: bool) -> dict[Path, str]:
@@ -28,8 +30,7 @@ def model_output(model: ModelFile, path: Path) -> dict[Path, str]:
     """The model file's text, with a warning if callers of the one there now would break."""
     if path.is_file():
         with suppress(GmdhgenError):
-            before, after = read_model(path).signature.input_names, model.signature.input_names
-            if before != after:
-                message = f"{path}: x[] was {before} and is now {after}; check its callers"
+            if change := model.signature.change_from(read_model(path).signature):
+                message = f"{path}: {change}; check its callers"
                 warnings.warn(message, GmdhgenWarning, stacklevel=2)
     return {path: to_json(model)}

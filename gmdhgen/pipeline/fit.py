@@ -14,6 +14,7 @@ from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.modelfile import ModelFile, Search, TableDigest
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.chips import clocked_target
+from gmdhgen.pipeline.fixed_point import fixed_point_signature
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.runs import searched_points
@@ -31,6 +32,8 @@ def fit(
     inputs, output = choose_columns(table, options)
     data, kept = read_dataset(table, inputs, output, options.group)
     signature = describe(data, inputs, output, options)
+    if options.arithmetic != "float32":
+        signature = fixed_point_signature(signature, data, target, options)
     if data.y.min() == data.y.max():
         table.warn(f"the output {output!r} is constant")
     budget = parse_budget(options, target.clock_hz, signature.output)
@@ -48,9 +51,9 @@ def fit(
         searched_points(search, validation, signature, goal, options, progress), goal
     )
     if not points:
-        raise GmdhgenError(f"{table.label}: no model of these numbers fits in 32-bit floats")
+        raise GmdhgenError(f"{table.label}: no model of these numbers fits in {options.arithmetic}")
     chosen = goal.choose(points)
-    if not chosen.program.predict.used_inputs() and data.y.min() < data.y.max():
+    if not chosen.program.core.used_inputs() and data.y.min() < data.y.max():
         message = "the chosen model is a constant: it uses no input"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
     front = stored_front(points, chosen, goal)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from gmdhgen.arrays import Floats, Singles
+from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.dataset import spread
 from gmdhgen.data.model_rows import model_rows
 from gmdhgen.data.sources import open_table
@@ -18,15 +18,16 @@ from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import PathLike
 from gmdhgen.front import Errors
 from gmdhgen.ir.cost import Cost
-from gmdhgen.ir.simulate import simulate
+from gmdhgen.ir.simulate import answers, core_inputs, simulate
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.pipeline.chips import repriced, stand_in_rows
 from gmdhgen.pipeline.export import sources
 from gmdhgen.selection.criteria import measure
 from gmdhgen.selection.goal import Goal
 from gmdhgen.target import load_target, shipped_names
-from gmdhgen.verify.chip import ChipRun, row_limit, run_on_chip
+from gmdhgen.verify.chip import row_limit, run_job
 from gmdhgen.verify.host import run_on_host
+from gmdhgen.verify.run import ChipRun, Job
 
 _NAME = "model"
 
@@ -84,14 +85,15 @@ def verify(
     if on == "target":
         model, chip = _on_chip(model, target)
     rows, errors = _rows_and_errors(model, None if table is None else open_table(table))
-    texts = sources(model, _NAME)
+    texts, program = sources(model, _NAME), model.point.program
     if chip is None:
-        run, rules, outputs = None, "ieee", run_on_host(texts, _NAME, rows)
+        run, outputs = None, run_on_host(texts, _NAME, rows)
+        expected = answers(program, rows, "ieee")
     else:
-        rows = rows[spread(len(rows), row_limit(chip))]
-        run = run_on_chip(chip, texts, _NAME, rows)
-        rules, outputs = model.target.float_rules, run.outputs
-    expected = simulate(model.point.program.predict, rows, rules)
+        rules = model.target.float_rules
+        rows = core_inputs(program, rows[spread(len(rows), row_limit(chip))], rules)
+        run = run_job(chip, Job.timed(texts, _NAME, program, rows))
+        outputs, expected = run.outputs, simulate(program.core, rows, rules)
     return Verdict(model, len(rows), _mismatches(outputs, expected), errors, run)
 
 
@@ -119,13 +121,14 @@ def _rows_and_errors(model: ModelFile, table: Table | None) -> tuple[Floats, Err
         message = f"{table.label}: no column {output!r}, so the error is not measured"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
         return data.x, None
-    predict = model.point.program.predict
+    program = model.point.program
     model.budget.check_readings(data.y, f"{table.label}: {output!r}")
-    predicted = simulate(predict, data.x, model.target.float_rules)
-    return data.x, measure(predicted, data.y, predict.count("coefficient"), model.budget)
+    predicted = answers(program, data.x, model.target.float_rules)
+    return data.x, measure(predicted, data.y, program.core.count("coefficient"), model.budget)
 
 
-def _mismatches(outputs: Singles, expected: Singles) -> int:
+def _mismatches(outputs: Values, expected: Values) -> int:
     """Rows whose bits differ. C leaves the bits of a NaN open, so any NaN matches another."""
-    differ = outputs.view(np.uint32) != expected.view(np.uint32)
+    bits = f"u{outputs.itemsize}"
+    differ = outputs.view(bits) != expected.view(bits)
     return int(np.count_nonzero(differ & ~(np.isnan(outputs) & np.isnan(expected))))

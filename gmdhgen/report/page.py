@@ -63,7 +63,7 @@ def page(subject: Subject, verdict: Verdict, way_out: str | None) -> str:
             way_out=way_out,
             chip=evidence.chip_text(target),
             operations=evidence.operations_text(model),
-            cost_caveat=evidence.cost_caveat(target),
+            cost_caveat=evidence.cost_caveat(model),
             front_plot=front_plot(model),
             front=[
                 _FrontRow(
@@ -77,7 +77,7 @@ def page(subject: Subject, verdict: Verdict, way_out: str | None) -> str:
             used_inputs=model.point.program.core.used_inputs(),
             diagrams=diagrams(model),
             has_classic_nodes=has_classic_nodes(model),
-            equations=equations(model.point.program.core, model.signature),
+            equations=equations(model.point.program, model.signature),
             cost_plot=cost_plot(model, subject.timed_rows),
             reproduction=_reproduction(subject),
         )

@@ -23,9 +23,9 @@ def cross_validated(
     for point in undominated(final, goal):
         predicted = np.empty(len(data))
         for front, held in zip(fronts, validation.folds, strict=True):
-            twin = _twin(point, front, goal).program.predict
+            twin = _twin(point, front, goal).program
             predicted[held] = judge.predictions(twin, data.rows(held))
-        coefficients = point.program.predict.count("coefficient")
+        coefficients = point.program.core.count("coefficient")
         held_out = measure(predicted, data.y, coefficients, goal.budget)
         if np.isfinite(held_out.sse):
             errors = _worse(held_out, point.errors)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +11,19 @@ import numpy as np
 from gmdhgen.arrays import Floats, Singles
 from gmdhgen.data.box import box_points
 from gmdhgen.data.dataset import Dataset
-from gmdhgen.front import Basis, Description, Errors, Point
+from gmdhgen.fixed.lower import Lowering
+from gmdhgen.front import Basis, Description, Point
+from gmdhgen.ir.assembly import float_program
 from gmdhgen.ir.cost import price, typical_cycles
-from gmdhgen.ir.program import Function, float_program
-from gmdhgen.ir.simulate import simulate
+from gmdhgen.ir.operations import BITS
+from gmdhgen.ir.program import WORDS, Function, Program
+from gmdhgen.ir.simulate import answers
+from gmdhgen.options import Arithmetic
 from gmdhgen.selection.criteria import measure
 from gmdhgen.selection.goal import Goal
 from gmdhgen.signature import Signature
 
+_RANGED_ROWS = 10_000
 _PRICED_ROWS = 2000
 _LEAST_PRICED_ROWS = 500
 
@@ -33,33 +39,59 @@ class Evaluator:
     train: Dataset
     judged: Dataset
     basis: Basis
+    arithmetic: Arithmetic = "float32"
 
     @property
     def holds_rows_out(self) -> bool:
         return self.basis.kind != "training"
 
-    def estimate(self, adds: int, muls: int) -> float:
+    @property
+    def word_bits(self) -> int | None:
+        """The width of the integers, in fixed point."""
+        return BITS[WORDS[self.arithmetic]] if self.arithmetic in WORDS else None
+
+    def estimate(self, adds: int, muls: int, inputs: int = 0) -> float:
         """Roughly the cycles of a function, for screening."""
-        return typical_cycles(self.goal.target, adds, muls)
+        return typical_cycles(self.goal.target, adds, muls, self.arithmetic, inputs)
 
-    def ram_bytes(self, function: Function) -> int:
-        return price(float_program(function, self.signature), self.goal.target, None).ram_bytes
+    def weights(self, rows: Dataset) -> Floats:
+        """How much each row's miss counts."""
+        budget = self.goal.budget
+        if not budget.limits_largest_error:
+            return np.ones(len(rows))
+        return 1 / budget.tolerances(rows.y.clip(*self.signature.output.observed))
 
-    def predictions(self, function: Function, rows: Dataset) -> Singles:
-        return simulate(function, rows.x, self.goal.target.float_rules)
+    def ram_bytes(self, function: Function) -> float:
+        program = self._program(function)
+        return math.inf if program is None else price(program, self.goal.target, None).ram_bytes
 
-    def errors(self, function: Function, rows: Dataset) -> Errors:
-        predicted = self.predictions(function, rows)
-        return measure(predicted, rows.y, function.count("coefficient"), self.goal.budget)
+    def predictions(self, program: Program, rows: Dataset) -> Singles:
+        return answers(program, rows.x, self.goal.target.float_rules)
 
     def evaluate(self, function: Function, network: Description) -> Point | None:
-        """The simulated and priced point, unless the function overflows on some row."""
-        errors = self.errors(function, self.judged)
+        """The lowered, simulated and priced point, unless the arithmetic cannot hold it."""
+        program = self._program(function)
+        if program is None:
+            return None
+        predicted = self.predictions(program, self.judged)
+        coefficients = program.core.count("coefficient")
+        errors = measure(predicted, self.judged.y, coefficients, self.goal.budget)
         if not math.isfinite(errors.sse):
             return None
-        program = float_program(function, self.signature)
         cost = price(program, self.goal.target, self._priced_rows)
         return Point(errors, self.basis, cost, network, program)
+
+    def _program(self, function: Function) -> Program | None:
+        with suppress(OverflowError):
+            if self.word_bits:
+                return self._lowering.program(function)
+            return float_program(function, self.signature)
+        return None
+
+    @cached_property
+    def _lowering(self) -> Lowering:
+        rows = self.train.at_most(_RANGED_ROWS)
+        return Lowering(self.signature, self.arithmetic, rows, self.weights(rows))
 
     @cached_property
     def _priced_rows(self) -> Floats:

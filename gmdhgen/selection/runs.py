@@ -31,13 +31,14 @@ def searched_points(
     progress: Progress,
 ) -> list[Point]:
     data, folds = validation.train, validation.folds
+    judge = partial(Evaluator, signature, goal, arithmetic=options.arithmetic)
     if folds:
         # A fold's search never sees its held rows, not even to know when to stop.
         parts = [data, *(data.rows(others(held, len(data))) for held in folds)]
-        evaluators = [Evaluator(signature, goal, p, p, Basis("training", len(p))) for p in parts]
+        evaluators = [judge(p, p, Basis("training", len(p))) for p in parts]
         shares = [1.0, *[_FOLDS_SHARE / 5] * len(folds)]
     else:
-        evaluators = [Evaluator(signature, goal, data, validation.judged, validation.basis)]
+        evaluators = [judge(data, validation.judged, validation.basis)]
         shares = [1.0]
     is_thorough = options.effort == "thorough"
     restarts = _THOROUGH_RESTARTS if is_thorough and options.method == "grow" else 1

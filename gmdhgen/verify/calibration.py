@@ -1,6 +1,5 @@
 """Measures a chip's prices with a target file's own compiler, flags and simulator."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,23 +12,17 @@ from scipy.optimize import nnls
 from gmdhgen.arrays import Floats
 from gmdhgen.ir.cost import arithmetic_cycles, row_cycles, slowest
 from gmdhgen.ir.operands import operation_cycles
+from gmdhgen.ir.shape import Shape
 from gmdhgen.ir.simulate import simulate, trace
 from gmdhgen.prices import Prices, ShapePrices, flat_prices
 from gmdhgen.target import Target
 from gmdhgen.target_file import FloatRules, Timing, Toolchain
 from gmdhgen.verify.chip import run_with
-from gmdhgen.verify.fitting import ShapeFitter, operand_prices, with_operand_orders
+from gmdhgen.verify.fitting import CYCLES_MARGIN, ShapeFitter, operand_prices, with_operand_orders
 from gmdhgen.verify.probes import probe
-from gmdhgen.verify.run import ChipRun
+from gmdhgen.verify.run import ChipRun, Job
 from gmdhgen.verify.specimens import NAME, Specimen, chained, degenerate, grown, layered
 from gmdhgen.verify.toolchain import ToolFailure, run_tool
-
-# Each estimate is aimed at the middle of its band: 0 to 8% above for cycles, 0 to 15% for flash.
-_CYCLES_MARGIN = 0.037
-_FLASH_SCALE = 1.07
-# RAM must never be under, even for networks larger than any specimen.
-_RAM_SCALE = 1.1
-_SPARE_RAM_BYTES = 4
 
 _ROWS = 24
 # Pairs of a number of operations and a number of inputs.
@@ -66,7 +59,7 @@ def calibrate(toolchain: Toolchain, progress: Callable[[float], object]) -> Cali
     add, mul = probe(toolchain)
     specimens, runs = calibration_specimens(), []
     for specimen in specimens:
-        runs.append(run_with(toolchain, specimen.sources, NAME, specimen.rows))
+        runs.append(run_with(toolchain, Job.on_floats(specimen.sources, NAME, specimen.rows)))
         progress(len(runs) / len(specimens))
     t_add, t_mul = round(add.ordinary_cycles, 1), round(mul.ordinary_cycles, 1)
     sums, products = with_operand_orders(
@@ -75,7 +68,7 @@ def calibrate(toolchain: Toolchain, progress: Callable[[float], object]) -> Cali
         specimens,
         [run.cycles.astype(np.float64) for run in runs],
     )
-    prices = replace(flat_prices(t_add, t_mul), margin=_CYCLES_MARGIN, add=sums, mul=products)
+    prices = replace(flat_prices(t_add, t_mul), margin=CYCLES_MARGIN, add=sums, mul=products)
     target = Target(name=NAME, clock_hz=1, t_add=t_add, t_mul=t_mul, prices=prices)
     return Calibration(
         t_add,
@@ -90,23 +83,18 @@ def calibrate(toolchain: Toolchain, progress: Callable[[float], object]) -> Cali
 def _with_shape_prices(
     target: Target, specimens: Sequence[Specimen], runs: Sequence[ChipRun]
 ) -> Prices:
-    fitter = ShapeFitter(specimens)
+    fitter = ShapeFitter([Shape(specimen.program) for specimen in specimens])
     means = np.array([run.cycles.mean() for run in runs])
     arithmetic = [arithmetic_cycles(each.program.predict, target, each.rows) for each in specimens]
     # An error in the very shortest functions is a large share of a time that matters little.
     sizes = np.maximum(means, np.quantile(means, 0.3))
     glue = fitter.nearest(_GLUE, means - np.mean(arithmetic, axis=1), sizes)
-    flash = np.array([run.flash_bytes for run in runs], np.float64)
-    ram = fitter.covering(
-        _LEAST_RAM, _RAM_SCALE * np.array([run.ram_bytes for run in runs], np.float64)
-    )
-    stack_alignment = math.gcd(*(run.stack_bytes for run in runs))
     prices = replace(target.price_tables, glue=glue)
     return replace(
         prices,
         typical=_typical(replace(target, prices=prices), specimens, sizes),
-        flash=fitter.nearest(_FLASH, flash, flash, _FLASH_SCALE),
-        ram=replace(ram, call=round(ram.call + stack_alignment + _SPARE_RAM_BYTES, 1)),
+        flash=fitter.flash(_FLASH, runs),
+        ram=fitter.ram(_LEAST_RAM, runs),
     )
 
 

@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-import numpy as np
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Singles
@@ -13,8 +12,6 @@ from gmdhgen.errors import GmdhgenError
 from gmdhgen.target_file import Source, Toolchain, find_source, parse
 from gmdhgen.verify.run import ChipRun, Job
 from gmdhgen.verify.toolchain import MissingToolchain, require
-
-__all__ = ["ChipRun", "check_toolchain", "row_limit", "run_on_chip", "run_with", "toolchain_of"]
 
 
 class _Simulator(Protocol):
@@ -29,17 +26,19 @@ def run_on_chip(
     target: str, sources: Mapping[str, str], name: str, rows: Floats | Singles
 ) -> ChipRun:
     """Calls NAME_predict on each row. `target` is a shipped name or the user's own TOML file."""
-    return run_with(toolchain_of(find_source(target)), sources, name, rows)
+    return run_job(target, Job.on_floats(sources, name, rows))
 
 
-def run_with(
-    toolchain: Toolchain, sources: Mapping[str, str], name: str, rows: Floats | Singles
-) -> ChipRun:
+def run_job(target: str, job: Job) -> ChipRun:
+    return run_with(toolchain_of(find_source(target)), job)
+
+
+def run_with(toolchain: Toolchain, job: Job) -> ChipRun:
     simulator = _simulator(toolchain)
     if Path(toolchain.compiler).name != toolchain.compiler:
         # The compiler runs in a temporary folder.
         toolchain = replace(toolchain, compiler=str(Path(toolchain.compiler).absolute()))
-    return simulator.run(toolchain, Job(sources, name, rows.astype(np.float32)))
+    return simulator.run(toolchain, job)
 
 
 def check_toolchain(target: str) -> None:

@@ -1,10 +1,12 @@
 """Finds the prices that best explain what was measured."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import linprog, nnls
 
 from gmdhgen.arrays import Floats
@@ -14,7 +16,15 @@ from gmdhgen.ir.shape import Shape
 from gmdhgen.ir.simulate import trace
 from gmdhgen.prices import OperandOrder, ProductPrices, ShapePrices, SumPrices
 from gmdhgen.verify.probes import Probe
+from gmdhgen.verify.run import ChipRun
 from gmdhgen.verify.specimens import Specimen
+
+# Each estimate is aimed at the middle of its band: 0 to 8% above for cycles, 0 to 15% for flash.
+CYCLES_MARGIN = 0.037
+_FLASH_SCALE = 1.07
+# RAM must never be under, even for networks larger than any specimen.
+_RAM_SCALE = 1.1
+_SPARE_RAM_BYTES = 4
 
 _REGISTERS = range(13)
 # How far a short instruction reaches into the frame: 64 bytes on AVR, 128 on the Z80.
@@ -34,7 +44,7 @@ def operand_prices(kind: str, probe: Probe) -> dict[str, Any]:
     counts = COUNTERS[kind](np.stack([first, second, result]).view(np.uint32))
     table = np.column_stack([np.ones(len(result)), *counts.values()])
     prices = np.linalg.lstsq(table, probe.cycles - probe.ordinary_cycles)[0]
-    return _priced(["each", *counts], prices)
+    return priced(["each", *counts], prices)
 
 
 def with_operand_orders(
@@ -68,8 +78,7 @@ def with_operand_orders(
 class ShapeFitter:
     """Fits tables of prices, none below zero, to one figure for each specimen."""
 
-    def __init__(self, specimens: Sequence[Specimen]) -> None:
-        shapes = [Shape(specimen.program) for specimen in specimens]
+    def __init__(self, shapes: Sequence[Shape]) -> None:
         self._counts = {
             habits: [shape.counts(*habits) for shape in shapes] for habits in _all_habits()
         }
@@ -85,7 +94,7 @@ class ShapeFitter:
 
         return self._best(names, solve)
 
-    def covering(self, least: Mapping[str, float], figures: Floats) -> ShapePrices:
+    def _covering(self, least: Mapping[str, float], figures: Floats) -> ShapePrices:
         """The lowest prices, from `least` up, that put no specimen below its figure."""
 
         def solve(table: Floats) -> tuple[Floats, float]:
@@ -95,23 +104,32 @@ class ShapeFitter:
 
         return self._best(list(least), solve)
 
+    def flash(self, names: Sequence[str], runs: Sequence[ChipRun]) -> ShapePrices:
+        sizes = np.array([run.flash_bytes for run in runs], np.float64)
+        return self.nearest(names, sizes, sizes, _FLASH_SCALE)
+
+    def ram(self, least: Mapping[str, float], runs: Sequence[ChipRun]) -> ShapePrices:
+        prices = self._covering(least, _RAM_SCALE * np.array([run.ram_bytes for run in runs]))
+        stack_alignment = math.gcd(*(run.stack_bytes for run in runs))
+        return replace(prices, call=round(prices.call + stack_alignment + _SPARE_RAM_BYTES, 1))
+
     def _best(
         self, names: Sequence[str], solve: Callable[[Floats], tuple[Floats, float]]
     ) -> ShapePrices:
         solved: dict[bytes, tuple[float, Habits, Floats]] = {}
         for habits, counts in self._counts.items():
-            table = np.array([[each[name] for name in names] for each in counts], np.float64)
+            table = np.array([[each.get(name, 0) for name in names] for each in counts], np.float64)
             if table.tobytes() not in solved:
                 prices, misfit = solve(table)
                 solved[table.tobytes()] = round(misfit, 6), habits, prices
         _, habits, prices = min(solved.values(), key=lambda solution: solution[:2])
-        return ShapePrices(**habits._asdict(), **_priced(names, prices))
+        return ShapePrices(**habits._asdict(), **priced(names, prices))
 
 
 def _all_habits() -> Iterator[Habits]:
     return (Habits(*each) for each in product(_REGISTERS, _NEAR_SLOTS, (False, True)))
 
 
-def _priced(names: Sequence[str], prices: Floats) -> dict[str, Any]:
+def priced(names: Sequence[str], prices: Floats) -> dict[str, Any]:
     rounded = zip(names, prices.round(1).tolist(), strict=True)
     return {name: price for name, price in rounded if price}

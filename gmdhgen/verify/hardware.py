@@ -91,7 +91,7 @@ def _body(network: Specimen) -> list[str]:
     function = network.program.predict
     spelling = Spelling([f"x{at}" for at in range(_INPUTS)], float_literal)
     return [f"const float x{at} = x[{at}];" for at in function.used_inputs()] + [
-        f"{f'const float {each.name} =' if each.name else 'return'} {' + '.join(each.addends)};"
+        f"{f'const float {each.name} =' if each.name else 'return'} {each.joined()};"
         for each in statements(function, spelling)
     ]
 

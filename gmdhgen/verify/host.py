@@ -4,20 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gmdhgen.arrays import Floats, Singles
+from gmdhgen.arrays import Floats, Singles, Values
 from gmdhgen.emit.rendering import render
-from gmdhgen.verify.run import DRIVER
+from gmdhgen.verify.run import DRIVER, Job
 from gmdhgen.verify.toolchain import c_names, host_compiler, run_tool, workshop
 
 
 def run_on_host(sources: Mapping[str, str], name: str, rows: Floats | Singles) -> Singles:
     """What NAME_predict returns for each row. `sources` maps file names to their text."""
+    return run_job_on_host(Job.on_floats(sources, name, rows))
+
+
+def run_job_on_host(job: Job) -> Values:
     compiler = host_compiler()
-    driver = render("verify/host_main.c.j2", name=name, inputs=rows.shape[1])
-    files = {**sources, f"{DRIVER}.c": driver}
+    files = {**job.sources, f"{DRIVER}.c": render("verify/host_main.c.j2", **job.driver_context)}
     with workshop(files) as folder:
         program = str(folder / "model")
         run_tool([*compiler, "-O2", *c_names(files), "-o", program], folder)
-        rows.astype(np.float32).tofile(folder / "rows.bin")
+        job.rows.tofile(folder / "rows.bin")
         run_tool([program], folder)
-        return np.fromfile(folder / "results.bin", np.float32)
+        return job.outputs(np.fromfile(folder / "results.bin", np.uint32))

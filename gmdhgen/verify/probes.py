@@ -8,6 +8,7 @@ from gmdhgen.arrays import Floats, Singles
 from gmdhgen.emit.rendering import render
 from gmdhgen.target_file import Toolchain
 from gmdhgen.verify.chip import run_with
+from gmdhgen.verify.run import Job
 
 ORDINARY_PAIRS = 200
 _VARIED_PAIRS = 600
@@ -38,7 +39,7 @@ def probe(toolchain: Toolchain) -> tuple[Probe, Probe]:
             "probe.c": render("verify/probe.c.j2", expression=expression),
             "nothing.c": render("verify/probe.c.j2", expression=None),
         }
-        return run_with(toolchain, sources, "probe", rows).cycles.astype(np.float64)
+        return run_with(toolchain, Job.on_floats(sources, "probe", rows)).cycles.astype(np.float64)
 
     empty_call = cycles("nothing(x[0], x[1])", pairs[:1])
     add, mul = (Probe(pairs, cycles(f"x[0] {sign} x[1]", pairs) - empty_call) for sign in "+*")

@@ -36,11 +36,10 @@ def built_runner(library: str, flags: tuple[str, ...], packages: tuple[str, ...]
 
 def run_runner(command: Sequence[object], folder: Path, job: Job, model: Image) -> ChipRun:
     """Feeds the rows to a runner, and reads the line that it prints for each."""
-    feed = job.rows.astype("<f4").tobytes()
-    printed = run_tool([str(word) for word in command], folder, feed, job.seconds)
+    printed = run_tool([str(word) for word in command], folder, job.feed("<"), job.seconds)
     lines = re.findall(rb"^R (\d+) (\d+) (\d+)$", printed, re.MULTILINE)
     bits, cycles, stack = np.array(lines).astype(np.int64).T
-    outputs, deepest = bits.astype(np.uint32).view(np.float32), int(stack.max())
+    outputs, deepest = job.outputs(bits), int(stack.max())
     return ChipRun(outputs, cycles, model.flash_bytes, deepest, deepest + model.static_bytes)
 
 

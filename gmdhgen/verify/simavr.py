@@ -17,7 +17,7 @@ def check(toolchain: Toolchain) -> None:
 
 
 def run(toolchain: Toolchain, job: Job) -> ChipRun:
-    driver = render("verify/avr_main.c.j2", name=job.name, inputs=job.rows.shape[1])
+    driver = render("verify/avr_main.c.j2", **job.driver_context)
     compiler = [toolchain.compiler, *toolchain.flags]
     objects = [f"{file_name[:-2]}.o" for file_name in c_names(job.sources)]
     with workshop({**job.sources, f"{DRIVER}.c": driver}) as folder:

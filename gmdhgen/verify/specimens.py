@@ -6,7 +6,9 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.emit.c import c_files
-from gmdhgen.ir.program import Builder, Function, Program, float_program
+from gmdhgen.ir.assembly import float_program
+from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.program import Function, Program
 from gmdhgen.signature import Column, Signature
 
 NAME = "specimen"
@@ -14,6 +16,8 @@ NAME = "specimen"
 # Products stay between the inverse of this and this, far from the ends of float32.
 _LARGEST_PRODUCT = 1e15
 _PILOT_ROWS = 16
+# A fitted network has no signal that is nearly always far below its peak.
+_HIGHEST_CREST = 4
 
 
 class Specimen(NamedTuple):
@@ -36,11 +40,13 @@ def specimen_of(function: Function, rows: Floats) -> Specimen:
     return Specimen(signature, float_program(function, signature), rows)
 
 
-def grown(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
+def grown(seed: int, operations: int, inputs: int, rows: int, centred: bool = False) -> Specimen:
     """Terms added one at a time, anywhere in the network, as the grow search adds them."""
-    network = _Network(seed, inputs, rows)
+    network = _Network(seed, inputs, rows, centred)
     random = network.random
     reuse = random.uniform(0.25, 0.75)
+    # Where sums are far cheaper than products, a search buys more of them.
+    shifting = random.uniform(0, 1) if centred else 0.0
     unread: list[_Signal] = []
     read: list[_Signal] = []
     unused = list(network.inputs)
@@ -61,16 +67,19 @@ def grown(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
         elif kind < 0.62:
             unread.append(network.plus_term(first, operand(0.5)))
         else:
-            unread.append(network.product(first, operand(0.4)))
+            factors = [first, operand(0.4)]
+            if shifting:
+                factors = [network.offset(f) if random.random() < shifting else f for f in factors]
+            unread.append(network.product(*factors))
     total = unread.pop()
     for rest in unread:
         total = network.plus_term(total, rest)
     return network.finish(network.offset(network.scaled(total, 1.0)))
 
 
-def chained(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
+def chained(seed: int, operations: int, inputs: int, rows: int, centred: bool = False) -> Specimen:
     """Many shared signals, each soon done with, as in a close fit to a smooth curve."""
-    network = _Network(seed, inputs, rows)
+    network = _Network(seed, inputs, rows, centred)
     earlier, latest = network.inputs[-1], network.inputs[0]
     while network.operations < operations:
         factor = network.plus_term(network.offset(latest), earlier)
@@ -78,9 +87,9 @@ def chained(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
     return network.finish(latest)
 
 
-def layered(seed: int, operations: int, inputs: int, rows: int) -> Specimen:
+def layered(seed: int, operations: int, inputs: int, rows: int, centred: bool = False) -> Specimen:
     """Six-coefficient nodes on inputs and earlier nodes, as the layered search builds them."""
-    network = _Network(seed, inputs, rows)
+    network = _Network(seed, inputs, rows, centred)
     random = network.random
     unread: list[_Signal] = []
     signals = list(network.inputs)
@@ -118,17 +127,21 @@ class _Signal(NamedTuple):
 class _Network:
     """Builds a Function whose coefficients suit the sizes of the signals that they meet."""
 
-    def __init__(self, seed: int, inputs: int, rows: int) -> None:
+    def __init__(self, seed: int, inputs: int, rows: int, centred: bool = False) -> None:
         self.random = np.random.default_rng([seed, 0])
         self.operations = 0
         self._builder = Builder()
         table = np.column_stack(
             [
-                _column(np.random.default_rng([seed, 1, at]), rows + _PILOT_ROWS)
+                _column(np.random.default_rng([seed, 1, at]), rows + _PILOT_ROWS, centred)
                 for at in range(inputs)
             ]
         )
         pilot, self._rows = np.split(table, [_PILOT_ROWS])
+        if centred:
+            # Integers need signals that stay in scale on every row.
+            pilot = self._rows
+        self._centred, self._pilot_rows = centred, len(pilot)
         self.inputs = [_Signal(self._builder.input(at), pilot[:, at]) for at in range(inputs)]
 
     def offset(self, signal: _Signal) -> _Signal:
@@ -141,7 +154,10 @@ class _Network:
         return self._add(signal, self.scaled(term, signal.size * self._share(-3.0, 1.0)))
 
     def product(self, left: _Signal, right: _Signal) -> _Signal:
-        if 1 / _LARGEST_PRODUCT < left.size * right.size < _LARGEST_PRODUCT:
+        values = left.values * right.values
+        is_even = np.abs(values).max() <= _HIGHEST_CREST * _Signal(0, values).size
+        is_even |= not self._centred
+        if is_even and 1 / _LARGEST_PRODUCT < left.size * right.size < _LARGEST_PRODUCT:
             return self._mul(left, right)
         return self.plus_term(left, right)
 
@@ -157,7 +173,7 @@ class _Network:
     def coefficient(self, value: float) -> _Signal:
         # Six digits hide the last bits of pow(), which differ from one computer to another.
         value = float(f"{value:.6g}")
-        return _Signal(self._builder.coefficient(value), np.full(_PILOT_ROWS, value))
+        return _Signal(self._builder.coefficient(value), np.full(self._pilot_rows, value))
 
     def finish(self, result: _Signal) -> Specimen:
         return specimen_of(self._builder.finish(result.at), self._rows)
@@ -175,8 +191,10 @@ class _Network:
         return _Signal(self._builder.mul(left.at, right.at), left.values * right.values)
 
 
-def _column(random: np.random.Generator, rows: int) -> Floats:
+def _column(random: np.random.Generator, rows: int, centred: bool) -> Floats:
     """A sensor's readings: far from zero, from zero up, of both signs, often zero, or counts."""
+    if centred:
+        return random.uniform(-1, 1, rows)
     scale = 10.0 ** random.integers(-1, 4) * random.uniform(0.2, 1.0)
     kind, unit = random.integers(8), random.random(rows)
     if kind < 3:

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import cast
 
 import msgspec
 import tomlkit
 
 from gmdhgen.files import read_bytes
+from gmdhgen.ir.program import WORDS
+from gmdhgen.options import Arithmetic
+from gmdhgen.prices import FixedPoint
 from gmdhgen.target import clock_of, target_of
 from gmdhgen.target_file import FORMAT_VERSION, Source, parse
 from gmdhgen.verify.calibration import calibrate
 from gmdhgen.verify.chip import toolchain_of
 from gmdhgen.verify.hardware import read_back
+from gmdhgen.verify.integer_calibration import calibrate_integers
 
 
 def from_simulator(
@@ -22,7 +27,13 @@ def from_simulator(
     toolchain = msgspec.structs.replace(toolchain_of(source), **changes)
     document = _document(source)
     document["toolchain"].update(changes)
-    return _with_measured(document, calibrate(toolchain, progress)._asdict())
+    file, stages = parse(source), 1 + len(WORDS)
+    measured = calibrate(toolchain, lambda done: progress(done / stages))._asdict()
+    for stage, arithmetic in enumerate(WORDS, 2):
+        given = getattr(file, arithmetic) or FixedPoint()
+        measured[arithmetic] = calibrate_integers(toolchain, cast(Arithmetic, arithmetic), given)
+        progress(stage / stages)
+    return _with_measured(document, measured)
 
 
 def from_hardware(source: Source, results: Path) -> str:
@@ -32,6 +43,9 @@ def from_hardware(source: Source, results: Path) -> str:
     # A serial log often holds noise from before the board was ready.
     printed = read_bytes(results).decode(errors="replace")
     document = _document(source)
+    # The benchmark times floats only, so a simulator's integer prices would pass for the board's.
+    for arithmetic in WORDS:
+        document.get(arithmetic, {}).pop("prices", None)
     if source.path is None:
         # These describe the simulator and our compiler, not the board and the user's.
         for key in ("note", "built_with"):
@@ -47,6 +61,7 @@ def _document(source: Source) -> tomlkit.TOMLDocument:
 
 
 def _with_measured(document: tomlkit.TOMLDocument, keys: Mapping[str, object]) -> str:
-    document.pop("prices", None)
+    for key in {"prices", *WORDS} & keys.keys():
+        document.pop(key, None)
     document.update({"format_version": FORMAT_VERSION, **msgspec.to_builtins(keys)})
     return tomlkit.dumps(document)

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class _Port(NamedTuple):
     simulator: str
     memory: str
     address: int  # of the byte through which the firmware talks to ucsim
-    byte_order: str
+    byte_order: Literal["<", ">"]
     stack_byte: str  # the address at `depth` beyond main's stack pointer
     stack_room: str
     data_space: str = ""
@@ -44,8 +44,8 @@ def check(toolchain: Toolchain) -> None:
 
 def run(toolchain: Toolchain, job: Job) -> ChipRun:
     port = _PORTS[toolchain.core]
-    rows, inputs = job.rows.shape
-    driver = render("verify/ucsim_main.c.j2", name=job.name, inputs=inputs, rows=rows, port=port)
+    rows = len(job.rows)
+    driver = render("verify/ucsim_main.c.j2", **job.driver_context, rows=rows, port=port)
     compiler = [toolchain.compiler, *toolchain.flags]
     objects = [f"{file_name[:-2]}.rel" for file_name in c_names(job.sources)]
     with workshop({**job.sources, f"{DRIVER}.c": driver}) as folder:
@@ -60,7 +60,7 @@ def run(toolchain: Toolchain, job: Job) -> ChipRun:
     if len(words) != rows + 1 or len(clocks) != 2 * rows:
         raise ToolFailure(f"{port.simulator} failed: the firmware crashed or its stack overflowed")
     stack_bytes = int(words[-1])
-    outputs, cycles = words[:-1].view(np.float32), np.diff(clocks)[::2]
+    outputs, cycles = job.outputs(words[:-1]), np.diff(clocks)[::2]
     return ChipRun(outputs, cycles, flash_bytes, stack_bytes, stack_bytes + static_bytes)
 
 
@@ -68,7 +68,7 @@ def _simulate(core: str, job: Job, folder: Path) -> list[int]:
     """The clock at each entry to the model and each return from it."""
     port = _PORTS[core]
     breaks = "".join(f"break {address:#x}\n" for address in _entry_and_return(job, folder))
-    job.rows.astype(f"{port.byte_order}f4").tofile(folder / "rows.bin")
+    (folder / "rows.bin").write_bytes(job.feed(port.byte_order))
     interface = f"if={port.memory}[{port.address:#x}],in=rows.bin,out=results.bin"
     command = [port.simulator, "-t", core, "-b", "-I", interface, "firmware.ihx"]
     try:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import gmdhgen
 from gmdhgen.emit.c import c_files
-from gmdhgen.ir.program import Builder, float_program
+from gmdhgen.ir.assembly import float_program
+from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.verify.host import run_on_host
 from tests.support import functions, read_table, signature_of

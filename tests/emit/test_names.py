@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from gmdhgen.emit.equations import equations
 from gmdhgen.emit.names import comment_text, distinct_words, model_name
-from gmdhgen.ir.program import Builder
+from gmdhgen.ir.assembly import float_program
+from gmdhgen.ir.builder import Builder
 from tests.support import signature_of
 
 
@@ -35,7 +36,9 @@ def test_no_text_escapes_a_comment(text):
 
 
 def test_equations_keep_their_own_names_apart_from_the_columns():
-    builder = Builder()
+    builder, signature = Builder(), signature_of("n1", "RH %")
     shared = builder.add(builder.input(0), builder.input(1))
-    lines = equations(builder.finish(builder.mul(shared, shared)), signature_of("n1", "RH %"))
+    lines = equations(
+        float_program(builder.finish(builder.mul(shared, shared)), signature), signature
+    )
     assert lines == ["n_1 = n1 + `RH %`", "y = n_1 * n_1"]

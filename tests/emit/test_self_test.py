@@ -6,7 +6,7 @@ import pytest
 from gmdhgen.emit.c import float_literal
 from gmdhgen.emit.self_test import self_test_files
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.ir.program import Builder
+from gmdhgen.ir.builder import Builder
 from gmdhgen.target import load_target, shipped_names
 from gmdhgen.verify.chip import run_on_chip
 from gmdhgen.verify.host import run_on_host

@@ -15,6 +15,7 @@ from gmdhgen.gmdh.scaling import Scaling
 from gmdhgen.gmdh.simplify import simplified
 from gmdhgen.gmdh.tape import Bench, Meter
 from gmdhgen.ir.simulate import simulate
+from gmdhgen.signature import Column, Signature
 
 FIRST = 4
 INPUTS = np.random.default_rng(0).uniform(0.2, 1, (FIRST - 1, 60)).astype(np.float32).astype(float)
@@ -106,5 +107,7 @@ def test_lowering_keeps_the_function_in_any_units(network, unit):
 
 def test_only_a_column_far_from_zero_is_centred():
     x = np.array([[101275.0, 263, 7], [101375, 338, 7]])
-    scaling = Scaling.of(Dataset(x, np.array([0.0, 1])))
+    columns = [Column(name, (0, 1)) for name in "abcy"]
+    signature = Signature(tuple(columns[:3]), (columns[3],))
+    scaling = Scaling.of(Dataset(x, np.array([0.0, 1])), signature)
     assert (scaling.columns, scaling.centres.tolist()) == ([0, 1], [101325, 0])

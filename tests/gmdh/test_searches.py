@@ -140,8 +140,9 @@ def test_noise_inputs_are_not_used(tmp_path, noise):
     x = uniform(2500, 20)
     y = curved(x) + noise * curved(x).std() * np.random.default_rng(1).normal(size=len(x))
     model = fit_arrays(tmp_path, x, y, max_cycles=4000)
-    blanked = np.where(np.arange(20) < 2, x, np.nan)
-    assert rrse(model.predict(blanked), curved(x)) < 0.02
+    shuffled = np.where(np.arange(20) < 2, x, x[::-1])
+    assert np.array_equal(model.predict(shuffled), model.predict(x))
+    assert rrse(model.predict(x), curved(x)) < 0.02
 
 
 @pytest.mark.parametrize("ranges", [{}, {"x0": (-2, 2)}])

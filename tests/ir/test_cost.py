@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.cost import price, slowest, typical_cycles
-from gmdhgen.ir.program import Builder
 from gmdhgen.ir.shape import Shape
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.target import load_target, shipped_names

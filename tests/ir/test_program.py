@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gmdhgen.ir.assembly import float_program
+from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.listing import float_text, from_listing, to_listing
-from gmdhgen.ir.program import IN_RANGE, Builder, float_program
+from gmdhgen.ir.program import IN_RANGE
 from gmdhgen.ir.simulate import simulate
 from tests.support import functions, signature_of
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gmdhgen.errors import GmdhgenError
+from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.cost import price
-from gmdhgen.ir.program import Builder
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.target import load_target, shipped_names
 from gmdhgen.target_file import find_source

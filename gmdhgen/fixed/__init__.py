@@ -1,0 +1,1 @@
+"""From a function of real numbers to a Program of integers."""

@@ -1,0 +1,102 @@
+"""Lowers a function to integers, with as few shifts and clamps as its own error allows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.box import box_points
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.fixed.bench import Bench
+from gmdhgen.fixed.graph import Graph
+from gmdhgen.fixed.scaling import Needs, Scaler
+from gmdhgen.ir.assembly import integer_program
+from gmdhgen.ir.operations import SHIFTS
+from gmdhgen.ir.program import WORDS, Function, Program
+from gmdhgen.ir.ranges import Ranges, prove_safe
+from gmdhgen.options import Arithmetic
+from gmdhgen.signature import Signature, nearest_count
+
+_SLACKS = (2.5, 6, 20, 200, 1e4)
+_SHIFTS_A_CLAMP = 3
+# If every operation rounded as coarsely as a shift is worth, the squared error would grow so much.
+_NOISE_SHARE = 0.1
+_SAMPLE_ROWS = 600
+_BOX_POINTS = 1024
+# In spans of a node's values on the rows: how far a clamp follows it into the box's empty parts,
+# and how much is added for the extremes that no point has hit.
+_BOX_REACH = 1.0
+_CLAMP_MARGIN = 0.06
+
+
+class Lowering:
+    """`weights` says how much each row's miss counts."""
+
+    def __init__(
+        self, signature: Signature, arithmetic: Arithmetic, rows: Dataset, weights: Floats
+    ) -> None:
+        self.signature, self.arithmetic = signature, arithmetic
+        self.ranges = [column.count_range for column in signature.inputs]
+        self.all_counts = self._counts(rows.x)
+        self.box_counts = self._counts(
+            box_points(signature.input_box, _BOX_POINTS, np.random.default_rng(0))
+        )
+        sample = np.random.default_rng(0).permutation(len(rows))[:_SAMPLE_ROWS]
+        self.counts = self.all_counts[sample]
+        self.targets = rows.y[sample] / signature.output.step - signature.output.middle_count
+        self.weights = weights[sample] / np.linalg.norm(weights[sample])
+
+    def program(self, function: Function) -> Program:
+        """Raises OverflowError if no choice of scales can be proved safe."""
+        attempts = list(self._attempts(function))
+        if not attempts:
+            raise OverflowError("no scales fit")
+        core = min(attempts, key=lambda attempt: attempt[0])[1]
+        prove_safe(core, self.ranges, self.signature.input_type)
+        return integer_program(core, self.signature, self.arithmetic)
+
+    def _attempts(self, function: Function) -> Iterator[tuple[float, Function]]:
+        """Functions with ever fewer clamps, each with its cost in shifts."""
+        graph = Graph(function, self.signature)
+        values = graph.values(self.counts)
+        # The output is rounded to a count in any case.
+        loss = self._loss(values[-1] - self.targets) + 1 / 12
+        shift_loss = _NOISE_SHARE * loss / max(function.muls, 1)
+        felt = np.linalg.norm(graph.slopes(values) * self.weights, axis=1) + 1e-300
+        needs = Needs(values, self._reach(graph), np.sqrt(12 * shift_loss) / felt)
+        if not (np.isfinite(needs.reach).all() and (needs.steps > 0).all()):
+            return
+        used = {position: self.ranges[position] for position in function.used_inputs()}
+        for slack in _SLACKS:
+            with suppress(OverflowError):
+                bench = Bench(Ranges(used, self.signature.input_type), self.counts)
+                result = Scaler(graph, needs, bench, WORDS[self.arithmetic], slack).result()
+                exact = values[-1] + self.signature.output.middle_count
+                core = bench.finish(result)
+                clamps = core.count("clamp")
+                spent = sum(map(core.count, SHIFTS)) + _SHIFTS_A_CLAMP * clamps
+                yield spent + self._loss(bench.values[result] - exact) / shift_loss, core
+                if clamps <= len(used):
+                    return
+
+    def _reach(self, graph: Graph) -> Floats:
+        on_rows, in_box = (
+            np.array([(each.min(), each.max()) for each in graph.values(counts)])
+            for counts in (self.all_counts, self.box_counts)
+        )
+        outward = np.array([-1, 1])
+        beyond = ((in_box - on_rows) * outward).clip(min=0)
+        is_declared = any(column.declared for column in self.signature.inputs)
+        reach = on_rows + outward * (
+            beyond if is_declared else np.minimum(beyond, _BOX_REACH * np.diff(on_rows))
+        )
+        return np.asarray(reach + outward * _CLAMP_MARGIN * np.diff(reach))
+
+    def _loss(self, misses: Floats) -> float:
+        return float(np.square(misses * self.weights).sum())
+
+    def _counts(self, x: Floats) -> Floats:
+        per_unit = np.array([column.counts_per_unit for column in self.signature.inputs])
+        inside = x.clip(*self.signature.input_box)
+        return nearest_count(inside.astype(np.float32) * per_unit.astype(np.float32)).astype(float)

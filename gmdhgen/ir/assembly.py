@@ -1,0 +1,66 @@
+"""Joins a model's function with the others that its Signature calls for."""
+
+from collections.abc import Sequence
+from functools import cache, reduce
+
+from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.operations import LITERALS, Op
+from gmdhgen.ir.program import (
+    IN_RANGE,
+    IN_RANGE_FIXED,
+    PREDICT,
+    PREDICT_FIXED,
+    Function,
+    Program,
+)
+from gmdhgen.options import Arithmetic
+from gmdhgen.signature import Range, Signature, single
+
+
+def float_program(predict: Function, signature: Signature) -> Program:
+    """Rounds the literals. Raises OverflowError if one does not fit a float."""
+    ops = (
+        op._replace(immediates=(single(op.immediates[0]),)) if op.kind in LITERALS else op
+        for op in predict.ops
+    )
+    rounded = Function(ops, predict.outputs)
+    return Program({PREDICT: rounded, IN_RANGE: _float_check(signature)}, timed=PREDICT)
+
+
+def integer_program(core: Function, signature: Signature, arithmetic: Arithmetic) -> Program:
+    ranges = [column.count_range for column in signature.inputs]
+    functions = {
+        PREDICT_FIXED: core,
+        IN_RANGE_FIXED: _range_check(ranges, signature.input_type),
+        PREDICT: _wrapper(signature),
+        IN_RANGE: _float_check(signature),
+    }
+    return Program(functions, PREDICT_FIXED, arithmetic)
+
+
+@cache
+def _wrapper(signature: Signature) -> Function:
+    """Every input is converted, so that the wrapper depends on the Signature alone."""
+    builder, counts = Builder(), []
+    for position, column in enumerate(signature.inputs):
+        clamped = builder.clamp(builder.input(position), *map(single, column.range))
+        scaled = builder.mul(clamped, builder.constant(column.counts_per_unit))
+        counts.append(builder.apply("round", scaled, type=signature.input_type))
+    result = builder.append(Op("call", tuple(counts), (), signature.output_type))
+    converted = builder.apply("to_float", result, type="f32")
+    return builder.finish(builder.mul(converted, builder.constant(single(signature.output.step))))
+
+
+@cache
+def _float_check(signature: Signature) -> Function:
+    ranges = [column.range for column in signature.inputs]
+    return _range_check([(single(low), single(high)) for low, high in ranges], "f32")
+
+
+def _range_check(ranges: Sequence[Range], type: str) -> Function:
+    builder = Builder()
+    checks = [
+        builder.apply("within", builder.input(position, type), immediates=ends, type="bool")
+        for position, ends in enumerate(ranges)
+    ]
+    return builder.finish(reduce(lambda left, right: builder.apply("and", left, right), checks))

@@ -1,0 +1,58 @@
+"""Collects operations into a Function."""
+
+from gmdhgen.ir.operations import Op
+from gmdhgen.ir.program import RESULT, Function
+
+
+class Builder:
+    """Equal operations are merged, except fitted coefficients. Literals are not rounded."""
+
+    def __init__(self) -> None:
+        self.ops: list[Op] = []
+        self._known: dict[Op, int] = {}
+
+    def input(self, position: int, type: str = "f32") -> int:
+        return self.append(Op("input", (), (position,), type))
+
+    def coefficient(self, value: float, type: str = "f32") -> int:
+        return self.append(Op("coefficient", (), (value,), type))
+
+    def constant(self, value: float, type: str = "f32") -> int:
+        return self.append(Op("constant", (), (value,), type))
+
+    def add(self, left: int, right: int) -> int:
+        return self.apply("add", left, right)
+
+    def mul(self, left: int, right: int) -> int:
+        return self.apply("mul", left, right)
+
+    def clamp(self, value: int, low: float, high: float) -> int:
+        return self.apply("clamp", value, immediates=(low, high))
+
+    def apply(
+        self, kind: str, *operands: int, immediates: tuple[float, ...] = (), type: str = ""
+    ) -> int:
+        """The result has the first operand's type, unless another is given."""
+        return self.append(Op(kind, operands, immediates, type or self.ops[operands[0]].type))
+
+    def append(self, op: Op) -> int:
+        if op.kind == "coefficient" or op not in self._known:
+            self._known[op] = len(self.ops)
+            self.ops.append(op)
+        return self._known[op]
+
+    def has(self, op: Op) -> bool:
+        return op in self._known
+
+    def finish(self, result: int) -> Function:
+        """The function that returns `result`, without the operations it does not need."""
+        needed = {result}
+        for at in range(result, -1, -1):
+            if at in needed:
+                needed.update(self.ops[at].operands)
+        moved = {old: new for new, old in enumerate(sorted(needed))}
+        ops = [self.ops[old] for old in moved]
+        return Function(
+            (op._replace(operands=tuple(moved[at] for at in op.operands)) for op in ops),
+            {RESULT: moved[result]},
+        )

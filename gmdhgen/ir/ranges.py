@@ -1,0 +1,87 @@
+"""Interval arithmetic on integer operations: the proof that no input makes one overflow.
+
+The space of all inputs is cut into cells, and each value has an interval in each cell. That
+is far tighter than one interval, which forgets that two values come from the same input.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gmdhgen.arrays import Integers
+from gmdhgen.ir.operations import BITS, Op, largest, limits
+from gmdhgen.ir.program import Function
+
+# Stored models are proved again on export, so the cells may be cut further but never moved.
+_MOST_CELLS = 1024
+
+
+class Ranges:
+    """`of[at]` is an operation's lowest value in each cell, and then its highest."""
+
+    def __init__(self, working_ranges: Mapping[int, tuple[int, int]], input_type: str) -> None:
+        """The cells divide each used input's working range, and the outer ones reach beyond."""
+        positions = sorted(working_ranges)
+        parts = [1] * len(positions)
+        while parts and np.prod(parts) // min(parts) * (min(parts) + 1) <= _MOST_CELLS:
+            parts[parts.index(min(parts))] += 1
+        self._cells = int(np.prod(parts))
+        self._inputs: dict[int, Integers] = {}
+        stride = 1
+        for position, count in zip(positions, parts, strict=True):
+            low, high = working_ranges[position]
+            edges = low + (high - low) * np.arange(count + 1) // count
+            edges[[0, -1]] = limits(input_type)
+            part = np.arange(self._cells) // stride % count
+            self._inputs[position] = edges[np.array([part, part + 1])]
+            stride *= count
+        self.of: list[Integers] = []
+        self.ends: list[tuple[int, int]] = []
+
+    def size(self, at: int) -> int:
+        return max(-self.ends[at][0], self.ends[at][1])
+
+    def append(self, op: Op) -> None:
+        """Raises OverflowError unless the next operation is safe in every cell."""
+        intervals = self._intervals(op)
+        low, high = int(intervals[0].min()), int(intervals[1].max())
+        # One spelling of the product cannot take the most negative number.
+        factors = op.operands if op.kind == "mul_high" else ()
+        fits = limits(op.type)[0] <= low and high <= limits(op.type)[1]
+        if not fits or any(self.size(at) > largest(op.type) for at in factors):
+            raise OverflowError(f"v{len(self.of)} ({op.kind}) may overflow")
+        self.of.append(intervals)
+        self.ends.append((low, high))
+
+    def _intervals(self, op: Op) -> Integers:
+        operands = [self.of[at] for at in op.operands]
+        numbers = [int(each) for each in op.immediates]
+        match op.kind:
+            case "input":
+                return self._inputs[numbers[0]]
+            case "coefficient" | "constant":
+                return np.full((2, self._cells), numbers[0])
+            case "add":
+                return operands[0] + operands[1]
+            case "mul_high":
+                corners = (operands[0][:, None] * operands[1]).reshape(4, -1)
+                low = corners.min(axis=0)
+                if op.operands[0] == op.operands[1]:
+                    low = np.maximum(low, 0)
+                return np.array([low >> BITS[op.type], corners.max(axis=0) >> BITS[op.type]])
+            case "shift_left":
+                return operands[0] << numbers[0]
+            case "shift_right":
+                return operands[0] >> numbers[0]
+            case "clamp":
+                return np.minimum(np.maximum(operands[0], numbers[0]), numbers[1])
+            case "resize":
+                return operands[0]
+        raise NotImplementedError(op.kind)
+
+
+def prove_safe(function: Function, working_ranges: list[tuple[int, int]], input_type: str) -> None:
+    """Raises OverflowError unless every value fits its type, whatever the inputs."""
+    ranges = Ranges({at: working_ranges[at] for at in function.used_inputs()}, input_type)
+    for op in function.ops:
+        ranges.append(op)

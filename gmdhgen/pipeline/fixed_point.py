@@ -1,0 +1,42 @@
+"""What a fit in fixed point settles, and warns of, before its search starts."""
+
+import warnings
+
+import numpy as np
+
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.errors import GmdhgenWarning
+from gmdhgen.fixed.scales import with_scales
+from gmdhgen.ir.cost import typical_cycles
+from gmdhgen.options import FitOptions
+from gmdhgen.quantities import counted
+from gmdhgen.signature import Signature
+from gmdhgen.target import Target
+
+_SUMS_AND_PRODUCTS = 20
+_INPUTS = 3
+
+
+def fixed_point_signature(
+    signature: Signature, data: Dataset, target: Target, options: FitOptions
+) -> Signature:
+    """Refuses an arithmetic that the chip cannot do."""
+    fixed, floating = (
+        typical_cycles(target, _SUMS_AND_PRODUCTS, _SUMS_AND_PRODUCTS, arithmetic, _INPUTS)
+        for arithmetic in (options.arithmetic, "float32")
+    )
+    scaled = with_scales(signature, data.x, options.arithmetic, options.scales)
+    if fixed > floating:
+        message = (
+            f"{options.arithmetic} is slower than float32 on {target.name}: "
+            f"it takes about {fixed / floating:.1f} times as long"
+        )
+        warnings.warn(message, GmdhgenWarning, stacklevel=2)
+    low, high = signature.input_box.astype(np.float32)
+    if outside := np.count_nonzero(((data.x < low) | (data.x > high)).any(axis=1)):
+        message = (
+            f"fixed point clamps inputs to their --range, and {counted(int(outside), 'row')} "
+            "outside it will count in the error"
+        )
+        warnings.warn(message, GmdhgenWarning, stacklevel=2)
+    return scaled

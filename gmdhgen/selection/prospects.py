@@ -1,0 +1,40 @@
+"""Whether fixed point would meet a budget that floats have missed."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from gmdhgen.ir.cost import typical_cycles
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.selection.goal import Goal
+
+# The RRSE down to which each arithmetic does about as well as float with the same operations.
+_LEAST_RRSE = {"fixed16": 1e-3, "fixed32": 1e-6}
+_SAFETY = 1.15
+
+
+class Prospect(NamedTuple):
+    arithmetic: str
+    cycles: float
+
+
+def fixed_point_prospect(model: ModelFile) -> Prospect | None:
+    """Judged by the smallest float model that reaches the error, if only its time is over."""
+    budget, target = model.budget, model.target
+    goal = Goal(budget, target)
+    point = goal.cheapest_reaching(model.front)
+    if point is None or point.program.is_fixed or budget.max_cycles is None:
+        return None
+    if not goal.affords(replace(point.cost, cycles=1)):
+        return None
+    core = point.program.core
+    inputs = len(core.used_inputs())
+    adds = core.adds + inputs
+    # The error that the limits allow, which may be far above what this point has.
+    allowed = point.errors.rrse / max(goal.error(point.errors), 1e-9) if budget.limits_error else 1
+    for arithmetic, least in _LEAST_RRSE.items():
+        if target.offers(arithmetic) and allowed >= least:
+            cycles = _SAFETY * typical_cycles(target, adds, core.muls, arithmetic, inputs)
+            if cycles <= budget.max_cycles:
+                return Prospect(arithmetic, cycles)
+    return None

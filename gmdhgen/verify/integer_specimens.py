@@ -1,0 +1,58 @@
+"""Seeded networks lowered to integers, with the kinds of input and output that users have."""
+
+from functools import cache
+
+import numpy as np
+
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.fixed.lower import Lowering
+from gmdhgen.fixed.scales import with_scales
+from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.program import Function
+from gmdhgen.ir.simulate import simulate
+from gmdhgen.options import Arithmetic
+from gmdhgen.signature import Column, Signature
+from gmdhgen.verify.specimens import Specimen, chained, grown, layered
+
+_LOWERED_ROWS = 200
+# The powers of ten between which a specimen's own RRSE lies. The lower, the more it shifts.
+_ERRORS = {"fixed16": (-3.7, -0.5), "fixed32": (-7.0, -0.5)}
+# The bits of the inputs' counts.
+_INPUT_BITS = {"fixed16": (10, 12, 14, 15, 15, 15, 24), "fixed32": (12, 24, 30, 30, 30, 30, 30)}
+
+
+@cache
+def integer_specimen(
+    seed: int, operations: int, inputs: int, rows: int, arithmetic: Arithmetic
+) -> Specimen:
+    random = np.random.default_rng([seed, 2])
+    make = {5: layered, 9: chained}.get(seed % 12, grown) if operations < 60 else grown
+    network = make(seed, operations, inputs, max(rows, _LOWERED_ROWS), centred=True)
+    bits = _INPUT_BITS[arithmetic][seed % 7]
+    highs = np.floor(2.0**bits * random.uniform(0.5, 0.99, inputs))
+    lows = np.floor(highs * random.choice([-0.6, 0, 0.1, 0.6], inputs))
+    ranges = zip(lows.tolist(), highs.tolist(), strict=True)
+    columns = [Column(f"x{at}", ends, declared=ends) for at, ends in enumerate(ranges)]
+    x = np.round(lows + (highs - lows) * (network.rows + 1) / 2)
+    y = simulate(network.program.core, network.rows, "ieee").astype(float)
+    y += y.std() * 10 ** random.uniform(*_ERRORS[arithmetic]) * random.normal(size=len(y))
+    output = Column("y", (float(y.min()), float(y.max())))
+    scales = {column.name: 1.0 for column in columns}
+    if seed % 4 == 0:
+        scales["y"] = float(np.abs(y).max() / random.choice([2e3, 2e4, 2e5]))
+    signature = with_scales(Signature(tuple(columns), (output,)), x, arithmetic, scales)
+    lowering = Lowering(signature, arithmetic, Dataset(x, y), np.ones(len(y)))
+    program = lowering.program(_on_counts(network.program.core, signature))
+    return Specimen(signature, program, x[:rows])
+
+
+def _on_counts(function: Function, signature: Signature) -> Function:
+    """`function` takes inputs between -1 and 1, and the result takes the Signature's."""
+    builder, moved = Builder(), list[int]()
+    for op in function.ops:
+        moved.append(builder.append(op._replace(operands=tuple(moved[at] for at in op.operands))))
+        if op.kind == "input":
+            column = signature.inputs[int(op.immediates[0])]
+            centred = builder.add(moved[-1], builder.constant(-column.middle_count))
+            moved[-1] = builder.mul(builder.constant(2 / float(np.ptp(column.range))), centred)
+    return builder.finish(moved[function.result])
