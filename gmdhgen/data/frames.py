@@ -40,18 +40,24 @@ def frame_table(data: Any, y: Any, reading: Reading, known: Sequence[str] = ()) 
         if known or y is None:
             names = [*(known or [*names[:-1], "y"])][: len(columns)]
     if y is not None:
-        own = known[-1] if known else getattr(y, "name", None) or (_names(y) or [None])[0]
-        if not isinstance(own, str) or not own:
-            own = next(name for name in ("y", "output", "y_output") if name not in names)
-        if own in names:
-            raise GmdhgenError(f"{_LABEL}: the output {own!r} is among the inputs too")
-        names.append(own)
+        names.append(output_name(y, names, known[-1] if known else None))
         columns.append(_array(y, "y", 1))
     if len(lengths := sorted({len(column) for column in columns})) != 1 or lengths == [0]:
         raise GmdhgenError(f"{_LABEL}: expected columns of one length, found lengths {lengths}")
     check_shape(_LABEL, lengths[0], len(columns))
     cells = [_cells(column, reading) for column in columns]
     return assembled(_LABEL, [str(name) for name in names], cells, np.arange(lengths[0]), "row")
+
+
+def output_name(y: Any, inputs: Sequence[str], known: str | None = None) -> str:
+    """The `known` name, or that of a series or a frame's one column, or else y."""
+    own = known or getattr(y, "name", None)
+    own = (_names(y) or [None])[0] if own is None else own
+    if not isinstance(own, str) or not own:
+        own = next(name for name in ("y", "output", "y_output") if name not in inputs)
+    if own in inputs:
+        raise GmdhgenError(f"{_LABEL}: the output {own!r} is among the inputs too")
+    return own
 
 
 def _names(data: Any) -> list[Any] | None:

@@ -1,0 +1,66 @@
+"""The estimator keeps scikit-learn's contract, and its answers are those of its C."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
+
+import gmdhgen
+from gmdhgen.sklearn import GMDHRegressor
+from gmdhgen.verify.host import run_on_host
+from tests.toolchains import require_program
+
+pytestmark = pytest.mark.filterwarnings("ignore::gmdhgen.GmdhgenWarning")
+
+X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (120, 2)), columns=["Volts", "t °C"])
+Y = (X["Volts"] * X["t °C"] + 2).rename("power")
+
+
+def test_scikit_learns_own_checks():
+    """With the layered search, since they fit some eighty times."""
+    results = check_estimator(GMDHRegressor(method="layered", folds=2), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) >= 45
+
+
+def test_cross_validation_and_a_search_over_the_budget():
+    estimator = GMDHRegressor(method="layered", effort="quick", folds=2)
+    assert cross_val_score(estimator, X, Y, cv=3).min() > 0.9999
+    search = GridSearchCV(estimator, {"max_cycles": [150, 5000]}, cv=2).fit(X, Y)
+    assert search.best_params_ == {"max_cycles": 5000}
+
+
+def test_the_exported_c_gives_the_estimators_answers(tmp_path):
+    require_program("cc", "gcc")
+    estimator = GMDHRegressor(effort="quick", criterion="mdl", units={"volts": "V"}).fit(X, Y)
+    texts = {path.name: path.read_text() for path in estimator.export(tmp_path, "meter")}
+    assert all(word in texts["meter.h"] for word in ("METER_IN_VOLTS", "power"))
+    assert np.array_equal(run_on_host(texts, "meter", X.to_numpy()), estimator.predict(X))
+    assert estimator.predict(X) == pytest.approx(Y, rel=1e-4)
+
+
+def test_the_model_is_the_one_that_fit_gives(tmp_path):
+    options = {"target": "cortex-m0plus", "method": "layered", "effort": "quick", "folds": 3}
+    GMDHRegressor(random_state=7, n_jobs=1, **options).fit(X, Y).model_.save(tmp_path / "a")
+    gmdhgen.fit(X, Y, seed=7, **options).save(tmp_path / "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_a_missed_budget_is_a_warning():
+    with pytest.warns(gmdhgen.GmdhgenWarning, match="budget is not met"):
+        GMDHRegressor(method="layered", effort="quick", max_rrse="0.1%", max_cycles=150).fit(X, Y)
+
+
+def test_export_needs_a_fit():
+    with pytest.raises(NotFittedError):
+        GMDHRegressor().export()
+
+
+def test_without_scikit_learn_the_import_names_the_extra():
+    code = "import sys; sys.modules['sklearn'] = None; import gmdhgen.sklearn"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "gmdhgen[sklearn]" in done.stderr.splitlines()[-1]
