@@ -20,6 +20,8 @@ _LINE_WIDTH = 100
 _COMMENT_WIDTH = 88
 # A 32-bit chip would spend time on cutting every int16_t down to size.
 _TYPES = {"f32": "float", "i16": "int_fast16_t", "i32": "int32_t"}
+# SDCC 4.2 takes (int)(x >> 8) of a 32-bit x for unsigned, but gets (short)(x >> 8) right.
+_CASTS = _TYPES | {"i16": "int16_t"}
 _CALLS = {"mul_high": "mul{bits}({}, {})", "clamp": "clamp{bits}({}, {}, {})"}
 
 
@@ -53,7 +55,7 @@ def c_files(
         for at, column in enumerate(signature.inputs)
     ]
     leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
-    spelling = Spelling(leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_TYPES)
+    spelling = Spelling(leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_CASTS)
     result_type = f"{name}_output_t" if program.is_fixed else ""
     context = {
         "name": name,
