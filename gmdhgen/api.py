@@ -13,17 +13,18 @@ from gmdhgen.data.frames import frame_table, is_frame
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.emit.names import checked_name, model_name
+from gmdhgen.emit.options import ExportOptions
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import PathLike, write_files
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.options import FitOptions, Reading
-from gmdhgen.pipeline.export import c_outputs, model_output
+from gmdhgen.pipeline.export import at_point, c_outputs, model_output
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.predict import array_answers, table_answers
 
 # A path, an array, a frame, or a mapping from names to columns.
 Data = PathLike | ArrayLike | Mapping[str, ArrayLike]
-_Options = TypeVar("_Options", bound=Reading)
+_Options = TypeVar("_Options", bound=Reading | ExportOptions)
 
 
 class Model:
@@ -54,11 +55,20 @@ class Model:
         return array_answers(self._file, x, how)
 
     def export(
-        self, out_dir: PathLike = ".", name: str | None = None, *, self_test: bool = False
+        self,
+        out_dir: PathLike = ".",
+        name: str | None = None,
+        *,
+        point: int | None = None,
+        **options: Any,
     ) -> list[Path]:
-        """Writes NAME.h and NAME.c, and returns their paths."""
+        """Writes NAME.h and NAME.c, and returns their paths.
+
+        The options are the output flags of `gmdhgen export`, as in `self_test=True`.
+        """
+        how = _checked("export", ExportOptions, options)
         prefix = self._name if name is None else checked_name(name)
-        outputs = c_outputs(self._file, Path(out_dir), prefix, self_test)
+        outputs = c_outputs(at_point(self._file, point), Path(out_dir), prefix, how)
         write_files(outputs, self._inputs)
         return list(outputs)
 

@@ -54,12 +54,34 @@ def _obstacle(path: Path, inputs: list[Path]) -> str | None:
     return None if path.is_file() else "it is not a regular file"
 
 
+def stale_files(texts: Mapping[Path, str]) -> list[Path]:
+    """The files that do not hold their text. Git may have given them Windows line ends."""
+    return [
+        path
+        for path, text in texts.items()
+        if not path.is_file() or read_bytes(path).replace(b"\r\n", b"\n") != text.encode()
+    ]
+
+
+def touch(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    except OSError as error:
+        raise GmdhgenError(f"{path}: cannot write: {error.strerror}") from error
+
+
 def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:
-    """Write every file in full before any replaces its predecessor."""
+    """Write every file in full before any replaces its predecessor.
+
+    A file that already holds its text keeps its timestamp, so that nothing is rebuilt from it.
+    """
     check_outputs(texts, inputs)
     drafts: dict[Path, Path] = {}
     try:
         for path, text in texts.items():
+            if path.is_file() and path.read_bytes() == text.encode():
+                continue
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
             with draft.open("wb") as file:

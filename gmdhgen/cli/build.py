@@ -1,35 +1,78 @@
 """`gmdhgen build`: fit, export and check on the host."""
 
 import argparse
+import sys
 import warnings
 
-from gmdhgen.cli import flags
+from gmdhgen.cli import flags, jobs
 from gmdhgen.cli.fit import fitted
-from gmdhgen.cli.summary import print_result
-from gmdhgen.errors import GmdhgenWarning
+from gmdhgen.cli.layout import print_json
+from gmdhgen.cli.summary import print_result, way_out
+from gmdhgen.emit.rendering import check_templates, own_templates
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import write_files
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.pipeline.export import c_outputs, model_output
+from gmdhgen.pipeline.figures import figures
 
 
 def add_parser(commands: flags.Commands) -> None:
     parser = flags.add_command(commands, "build", "fit a table, write its C and check that here")
-    flags.add_fit_options(parser)
-    flags.add_c_output(parser, "table")
+    flags.add_fit_options(parser, required=False)
+    jobs.add_output_flags(parser, "TABLE")
     flags.add_json(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    name = flags.c_name(args, args.table)
-    paths = [args.out_dir / f"{name}.{suffix}" for suffix in ("json", "c", "h")]
-    model = fitted(args, paths)
-    outputs = model_output(model, paths[0]) | c_outputs(model, args.out_dir, name, args.self_test)
-    write_files(outputs, [args.table])
+    planned = jobs.jobs(args, args.table, "TABLE")
+    for job in planned:
+        with jobs.naming_place(job):
+            _check_job(job)
+    all_good, by_name = True, {}
+    for job in planned:
+        with jobs.naming_place(job):
+            model, notes, is_sound = _build(job)
+        all_good &= model.met and is_sound
+        if job.place is None:
+            print_result(model, args.json, notes)
+        elif args.json:
+            by_name[job.name] = figures(model)
+            if not model.met:
+                print(f"gmdhgen: {job.name}: budget not met: {way_out(model)}", file=sys.stderr)
+        else:
+            print(f"[{job.name}]" if job is planned[0] else f"\n[{job.name}]")
+            print_result(model, False, notes)
+    if by_name:
+        print_json(by_name)
+    return 0 if all_good else 1
+
+
+def _check_job(job: argparse.Namespace) -> None:
+    """Finds a slip in the last model's settings before the first one's long search."""
+    for key, flag in (("table", "TABLE"), ("target", "--target")):
+        if getattr(job, key) is None:
+            raise GmdhgenError(f"{key} is missing" if job.place else f"{flag} is required")
+    flags.fit_options(job)
+    if job.place and not job.table.exists():
+        raise GmdhgenError(f"{job.table}: no such table")
+    check_templates(job.templates)
+
+
+def _build(job: argparse.Namespace) -> tuple[ModelFile, list[str], bool]:
+    paths = [job.out_dir / f"{job.name}.{suffix}" for suffix in ("json", "c", "h")]
+    model = fitted(job, paths)
+    stored = model_output(model, paths[0])
+    try:
+        outputs = stored | c_outputs(model, job.out_dir, job.name, jobs.export_options(job))
+    except GmdhgenError as error:
+        # The search is not lost to a slip in a template.
+        write_files(stored, [job.table])
+        raise GmdhgenError(f"{error} (wrote {paths[0]}, but no C)") from error
+    write_files(outputs, [job.table, *flags.fit_options(job).files])
     notes = [f"Wrote {', '.join(map(str, outputs))}."]
-    is_sound = _check_on_host(model, notes)
-    print_result(model, args.json, notes)
-    return 0 if model.met and is_sound else 1
+    with own_templates(job.templates):
+        return model, notes, _check_on_host(model, notes)
 
 
 def _check_on_host(model: ModelFile, notes: list[str]) -> bool:

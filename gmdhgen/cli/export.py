@@ -2,26 +2,72 @@
 
 import argparse
 import warnings
+from pathlib import Path
 
-from gmdhgen.cli import flags
-from gmdhgen.errors import GmdhgenWarning
-from gmdhgen.files import write_files
+from gmdhgen.cli import flags, jobs
+from gmdhgen.emit.depfile import depfile_text
+from gmdhgen.emit.rendering import template_files
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.files import check_outputs, stale_files, touch, write_files
 from gmdhgen.modelfile import read_model
-from gmdhgen.pipeline.export import c_outputs
+from gmdhgen.pipeline.export import at_point, c_outputs
 
 
 def add_parser(commands: flags.Commands) -> None:
     parser = flags.add_command(commands, "export", "write a model's C")
-    flags.add_model(parser)
-    flags.add_c_output(parser, "model file")
+    parser.add_argument(
+        "model", type=Path, nargs="?", metavar="MODEL", help="default: those of the recipe"
+    )
+    jobs.add_point(parser)
+    jobs.add_output_flags(parser, "MODEL")
+    add = parser.add_argument_group("for builds").add_argument
+    add("--check", action="store_true", help="write nothing, and exit with 1 if a file is stale")
+    add("--depfile", type=Path, metavar="FILE", help="list what the C depends on, as a Make rule")
+    add("--stamp", type=Path, metavar="FILE", help="touch this, and make it that rule's target")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    model = read_model(args.model)
-    outputs = c_outputs(model, args.out_dir, flags.c_name(args, args.model), args.self_test)
-    write_files(outputs, [args.model])
-    if not model.met:
-        warnings.warn(f"{args.model} does not meet its budget", GmdhgenWarning, stacklevel=1)
+    if args.check and (args.depfile or args.stamp):
+        raise GmdhgenError("--check writes nothing, so it takes no --depfile or --stamp")
+    outputs: dict[Path, str] = {}
+    inputs: list[Path] = []
+    for job in jobs.jobs(args, args.model, "MODEL"):
+        with jobs.naming_place(job):
+            path = job.model or job.stored
+            model = at_point(read_model(path), job.point)
+            outputs |= c_outputs(model, job.out_dir, job.name, jobs.export_options(job))
+        inputs += [path, *([job.recipe] if job.recipe else []), *template_files(job.templates)]
+        if not model.met:
+            which = path if job.point is None else f"point {job.point} of {path}"
+            warnings.warn(f"{which} does not meet its budget", GmdhgenWarning, stacklevel=1)
+    if args.check:
+        return _check(outputs)
+    _write(outputs, list(dict.fromkeys(inputs)), args.depfile, args.stamp)
     print(f"Wrote {', '.join(map(str, outputs))}.")
     return 0
+
+
+def _check(outputs: dict[Path, str]) -> int:
+    stale = stale_files(outputs)
+    for path in stale:
+        print(f"{path} is {'stale' if path.exists() else 'missing'}.")
+    if stale:
+        print("Run the same command without --check to bring the files up to date.")
+        return 1
+    print(f"Up to date: {', '.join(map(str, outputs))}.")
+    return 0
+
+
+def _write(
+    outputs: dict[Path, str], inputs: list[Path], depfile: Path | None, stamp: Path | None
+) -> None:
+    extras = [path for path in (depfile, stamp) if path is not None]
+    for path in extras:
+        if path.resolve() in map(Path.resolve, outputs):
+            raise GmdhgenError(f"{path}: cannot write: it is one of the exported files")
+    check_outputs(extras, inputs)
+    rule = {depfile: depfile_text([stamp] if stamp else outputs, inputs)} if depfile else {}
+    write_files(outputs | rule, inputs)
+    if stamp is not None:
+        touch(stamp)

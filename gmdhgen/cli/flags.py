@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
-from gmdhgen.emit.names import checked_name, model_name
 from gmdhgen.options import ARITHMETICS, CRITERIA, DECIMALS, EFFORTS, METHODS, FitOptions, Reading
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -27,17 +26,6 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a model file")
-
-
-def add_c_output(parser: argparse.ArgumentParser, named_after: str) -> None:
-    add = parser.add_argument_group("output").add_argument
-    add("--name", help=f"of the files and the C functions (default: after the {named_after})")
-    add("--out-dir", type=Path, default=Path(), metavar="DIR", help="default: this folder")
-    add("--self-test", action="store_true", help="also write NAME_self_test.c and .h")
-
-
-def c_name(args: argparse.Namespace, source: Path) -> str:
-    return model_name(source.stem) if args.name is None else checked_name(args.name)
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """`gmdhgen show`: a model's equations, errors, cost and front."""
 
 import argparse
+from pathlib import Path
 
 from gmdhgen.cli import flags
 from gmdhgen.cli.layout import columns, print_json
@@ -11,14 +12,19 @@ from gmdhgen.errors import GmdhgenError
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.pipeline.chips import clocked_target, repriced
 from gmdhgen.pipeline.figures import figures
+from gmdhgen.pipeline.staleness import is_stale
 from gmdhgen.quantities import format_percent
 
 
 def add_parser(commands: flags.Commands) -> None:
     parser = flags.add_command(commands, "show", "print a model's equations, errors and cost")
     flags.add_model(parser)
+    parser.add_argument(
+        "table", type=Path, nargs="?", metavar="TABLE", help="tell if the model is stale"
+    )
     parser.add_argument("--target", help="price the model on this chip instead of its own")
     parser.add_argument("--clock", metavar="8MHz", help="that chip's clock")
+    flags.add_reading(parser)
     flags.add_json(parser)
     parser.set_defaults(run=run)
 
@@ -33,8 +39,10 @@ def run(args: argparse.Namespace) -> int:
     elif args.clock is not None:
         raise GmdhgenError("--clock needs --target")
     lines = equations(model.point.program, model.signature)
+    stale = is_stale(model, args.model, flags.reading(args), args.table)
     if args.json:
-        print_json(figures(model) | {"approximate": is_approximate, "equations": lines})
+        more = {"approximate": is_approximate, "equations": lines, "stale": stale}
+        print_json(figures(model) | more)
         return 0
     print(*summary(model), sep="\n")
     if is_approximate:

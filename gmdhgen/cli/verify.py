@@ -4,11 +4,15 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gmdhgen.cli import flags
+from gmdhgen.cli import flags, jobs
 from gmdhgen.cli.layout import print_json
 from gmdhgen.cli.summary import limits_table
 from gmdhgen.emit.evidence import chip_text
+from gmdhgen.emit.names import printable
+from gmdhgen.emit.rendering import own_templates
 from gmdhgen.modelfile import read_model
+from gmdhgen.pipeline.export import at_point
+from gmdhgen.pipeline.staleness import difference, is_stale
 
 if TYPE_CHECKING:
     from gmdhgen.pipeline.verify import Verdict
@@ -21,6 +25,9 @@ def add_parser(commands: flags.Commands) -> None:
     add("table", type=Path, nargs="?", metavar="TABLE", help="default: points within the ranges")
     add("--on", choices=("host", "target"), default="host", help="this computer, or the chip")
     add("--target", help="with --on target: your own TOML file, or another chip")
+    jobs.add_point(parser)
+    jobs.add_templates(parser)
+    flags.add_reading(parser)
     flags.add_json(parser)
     parser.set_defaults(run=run)
 
@@ -28,23 +35,30 @@ def add_parser(commands: flags.Commands) -> None:
 def run(args: argparse.Namespace) -> int:
     from gmdhgen.pipeline.verify import verify
 
-    verdict = verify(read_model(args.model), args.table, args.on, args.target)
+    model, table = at_point(read_model(args.model), args.point), flags.table(args)
+    with own_templates(args.templates):
+        verdict = verify(model, table, args.on, args.target)
+    same_table = None if table is None else difference(model, table) is None
+    stale = is_stale(model, args.model, flags.reading(args))
     if args.json:
-        print_json(verdict.figures())
+        print_json(verdict.figures() | {"same_table": same_table, "stale": stale})
     else:
-        print(*_report(verdict, args.table), sep="\n")
+        print(*_report(verdict, printable(table.label) if table else "", same_table), sep="\n")
     return 0 if verdict.passed else 1
 
 
-def _report(verdict: "Verdict", table: Path | None) -> list[str]:
+def _report(verdict: "Verdict", table: str, same_table: bool | None) -> list[str]:
     model, run = verdict.model, verdict.run
     place = "this computer" if run is None else f"a simulated {chip_text(model.target)}"
+    which = "the table that the model was fitted to"
+    if not same_table:
+        which = f"which is not {which}: a held-out one, or one that has changed"
     lines = [
         f"{'Passed' if verdict.passed else 'FAILED'} on {place}: "
         f"{verdict.mismatches} of {verdict.rows} rows differ from the simulator, "
         f"and the budget is {'met' if verdict.met else 'NOT met'}.",
         *limits_table(verdict.errors or model.point.errors, verdict.cost, model),
-        f"Errors are on all rows of {table}."
+        f"Errors are on all rows of {table}, {which}."
         if verdict.errors
         else f"Errors are the model file's, on {model.point.basis}.",
     ]

@@ -4,26 +4,52 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from gmdhgen.emit.arduino import arduino_library
 from gmdhgen.emit.c import c_files
 from gmdhgen.emit.evidence import header_evidence
+from gmdhgen.emit.host_test import host_test_files
+from gmdhgen.emit.house_style import template_context, with_banners
+from gmdhgen.emit.options import ExportOptions
+from gmdhgen.emit.rendering import own_templates, shared_context
+from gmdhgen.emit.self_test import self_test_files
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.modelfile import ModelFile, read_model, to_json
+from gmdhgen.selection.goal import Goal
 
 
 def sources(model: ModelFile, name: str) -> dict[str, str]:
-    """The text of each C file, by file name."""
+    """The text of NAME.h and NAME.c, by file name."""
     program = model.point.program
     product = model.target.product_spelling(program.arithmetic)
-    return c_files(name, model.signature, program, header_evidence(model), product)
+    with shared_context(template_context(model, name)):
+        return with_banners(
+            c_files(name, model.signature, program, header_evidence(model), product)
+        )
 
 
-def c_outputs(model: ModelFile, folder: Path, name: str, self_test: bool) -> dict[Path, str]:
-    texts = sources(model, name)
-    if self_test:
-        from gmdhgen.emit.self_test import self_test_files
-
-        texts |= self_test_files(name, model.signature, model.point.program, model.target)
+def c_outputs(model: ModelFile, folder: Path, name: str, options: ExportOptions) -> dict[Path, str]:
+    parts, is_library = (name, model.signature, model.point.program), options.layout == "arduino"
+    with own_templates(options.templates), shared_context(template_context(model, name)):
+        texts = sources(model, name)
+        if options.self_test or is_library:
+            texts |= with_banners(self_test_files(*parts, model.target))
+        tests = with_banners(host_test_files(*parts)) if options.host_test else {}
+        texts = arduino_library(model, name, texts, tests) if is_library else texts | tests
     return {folder / file_name: text for file_name, text in texts.items()}
+
+
+def at_point(model: ModelFile, number: int | None) -> ModelFile:
+    """The model with another point of its front chosen, counted from 1 as `show` lists them."""
+    if number is None:
+        return model
+    if not 1 <= number <= len(model.front):
+        raise GmdhgenError(
+            f"--point: there is no point {number}; the front runs from 1 to {len(model.front)}"
+        )
+    met = Goal(model.budget, model.target).accepts(model.front[number - 1])
+    return replace(model, chosen=number - 1, met=met)
 
 
 def model_output(model: ModelFile, path: Path) -> dict[Path, str]:

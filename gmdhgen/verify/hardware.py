@@ -10,7 +10,7 @@ from gmdhgen.arrays import Floats, Singles
 from gmdhgen.emit.c import float_literal
 from gmdhgen.emit.expressions import Spelling, statements
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.self_test import table_row
+from gmdhgen.emit.vectors import table_row
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.cost import row_cycles
 from gmdhgen.prices import Prices, ProductPrices, ShapePrices, SumPrices, flat_prices

@@ -1,0 +1,90 @@
+"""What `build` and `export` share: the output flags, and a recipe beneath the flags."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from gmdhgen.emit.names import checked_name, model_name
+from gmdhgen.emit.options import LAYOUTS, ExportOptions
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.recipe import FILE_NAME, Settings, find_recipe, overridden, read_recipe
+
+
+def add_output_flags(parser: argparse.ArgumentParser, source: str) -> None:
+    add, switch = parser.add_argument_group("output").add_argument, argparse.BooleanOptionalAction
+    add(
+        "--recipe",
+        type=Path,
+        metavar="FILE",
+        help=f"default without {source}: {FILE_NAME}, in this folder or above",
+    )
+    add(
+        "--name",
+        help=f"of the files and C functions (default: after {source}); picks a recipe's model",
+    )
+    add("--out-dir", type=Path, metavar="DIR", help="default: this folder")
+    add("--self-test", action=switch, help="also write NAME_self_test.c and .h")
+    add("--host-test", action=switch, help="also write NAME_host_test.c, a test with a main()")
+    add("--layout", choices=LAYOUTS, help="arduino: a library for Arduino and PlatformIO")
+    add_templates(parser)
+
+
+def add_templates(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--templates", type=Path, metavar="DIR", help="your own templates")
+
+
+def add_point(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--point", type=int, metavar="N", help="of the front that show lists (default: the chosen)"
+    )
+
+
+def jobs(args: argparse.Namespace, source: Path | None, what: str) -> list[argparse.Namespace]:
+    """The complete flags for each model.
+
+    With a recipe, `place` is the model's place in it, and `stored` is where it keeps the model.
+    """
+    if source is not None and args.recipe is None:
+        name = model_name(source.stem) if args.name is None else checked_name(args.name)
+        return [_job(args, {}, name=name, place=None)]
+    path = args.recipe or find_recipe(Path())
+    if path is None:
+        raise GmdhgenError(f"give a {what}, or write a {FILE_NAME} in this folder or above")
+    recipe = read_recipe(path)
+    names = recipe.chosen(args.name)
+    if source is not None and len(names) > 1:
+        raise GmdhgenError(f"{path} has several models; say with --name which {source} is for")
+    return [
+        _job(
+            args,
+            recipe.models[name],
+            name=name,
+            recipe=path,
+            place=recipe.place(name),
+            stored=recipe.stored(name),
+        )
+        for name in names
+    ]
+
+
+def export_options(job: argparse.Namespace) -> ExportOptions:
+    given = {field.name: getattr(job, field.name) for field in fields(ExportOptions)}
+    return ExportOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+@contextmanager
+def naming_place(job: argparse.Namespace) -> Iterator[None]:
+    """Says which of a recipe's models an error is about."""
+    try:
+        yield
+    except GmdhgenError as error:
+        if job.place is None:
+            raise
+        raise GmdhgenError(f"{job.place}: {error}") from error
+
+
+def _job(args: argparse.Namespace, settings: Settings, **more: object) -> argparse.Namespace:
+    complete = vars(args) | overridden({"out_dir": Path()} | settings, vars(args))
+    return argparse.Namespace(**complete | more)

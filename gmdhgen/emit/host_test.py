@@ -1,0 +1,65 @@
+"""A C program that tests a model's C, for a CI that has no Python."""
+
+import numpy as np
+
+from gmdhgen.arrays import Singles, Values
+from gmdhgen.emit.c import banner
+from gmdhgen.emit.rendering import render
+from gmdhgen.emit.vectors import is_ordinary, listed, spread_points
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.program import IN_RANGE, IN_RANGE_FIXED, PREDICT, PREDICT_FIXED, Program
+from gmdhgen.ir.simulate import core_inputs, simulate
+from gmdhgen.signature import Signature
+
+_INSIDE = 200
+
+
+def host_test_files(name: str, signature: Signature, program: Program) -> dict[str, str]:
+    """The text of NAME_host_test.c."""
+    rows = _rows(signature)
+    suites = [_suite(program, PREDICT, IN_RANGE, rows)]
+    if program.is_fixed:
+        counts = core_inputs(program, rows[:_INSIDE], "ieee")
+        counts = np.vstack([counts, _counts_outside(signature)])
+        suites.insert(0, _suite(program, PREDICT_FIXED, IN_RANGE_FIXED, counts))
+    text = render("c/host_test.c.j2", name=name, banner=banner(program), suites=suites)
+    return {f"{name}_host_test.c": text}
+
+
+def _suite(program: Program, function: str, check: str, rows: Values) -> dict[str, object]:
+    results = simulate(program.functions[function], rows, "ieee", program.core)
+    inside = simulate(program.functions[check], rows, "ieee")
+    usable = np.flatnonzero(is_ordinary(results) & is_ordinary(rows).all(axis=1))
+    if not len(usable):
+        raise GmdhgenError("--host-test: the model overflows all over the ranges of its inputs")
+    return {
+        "function": function,
+        "check": check,
+        "integers": rows.dtype.kind == "i",
+        "is_wrapper": function != program.timed,
+        "cases": [
+            f"{{{listed(rows[at])}}}, {listed(results[[at]])}, {int(inside[at])}" for at in usable
+        ],
+    }
+
+
+def _rows(signature: Signature) -> Singles:
+    """Points within the ranges, then each input in turn beyond either end of its own."""
+    low, high = signature.input_box
+    middle, beyond = low / 2 + high / 2, np.diag(0.6 * (high - low))
+    inside = spread_points(signature.input_box, _INSIDE)
+    with np.errstate(over="ignore"):
+        return np.vstack([inside, middle - beyond, middle + beyond]).astype(np.float32)
+
+
+def _counts_outside(signature: Signature) -> Values:
+    """Each input in turn one count beyond either end of its range, and at its type's limits."""
+    limits = np.iinfo(DTYPES[signature.input_type])
+    middle = [column.middle_count for column in signature.inputs]
+    rows = [
+        [*middle[:at], count, *middle[at + 1 :]]
+        for at, (low, high) in enumerate(column.count_range for column in signature.inputs)
+        for count in (low - 1, high + 1, limits.min, limits.max)
+    ]
+    return np.clip(rows, limits.min, limits.max).astype(limits.dtype)

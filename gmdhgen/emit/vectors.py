@@ -1,0 +1,43 @@
+"""Rows for the generated tests, the same with every release of NumPy, and their text in C."""
+
+import textwrap
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmdhgen.arrays import Floats, Singles, Values
+from gmdhgen.emit.c import float_literal
+
+_LINE_WIDTH = 96
+
+
+def spread_points(box: Floats, count: int) -> Singles:
+    """The lowest corner, the highest, and then points that spread evenly between them."""
+    low, high = box
+    # Multiples of irrational numbers need no generator, whose stream a NumPy release may change.
+    inside = np.outer(np.arange(1, count - 1), 100 * np.sqrt(np.arange(len(low)) + 1.5)) % 1
+    shares = np.vstack([np.zeros(len(low)), np.ones(len(low)), inside])
+    points: Singles = np.clip(low * (1 - shares) + high * shares, low, high).astype(np.float32)
+    # Adding zero turns -0.0, which SDCC's library mishandles, into 0.0.
+    return points + np.float32(0)
+
+
+def is_ordinary(values: Values) -> NDArray[np.bool_]:
+    """Libraries and compilers disagree on infinite and subnormal values."""
+    is_normal = np.isfinite(values) & (np.abs(values.astype(float)) >= np.finfo(np.float32).tiny)
+    return np.asarray(is_normal | (values == 0))
+
+
+def listed(values: Values) -> str:
+    if values.dtype.kind == "f":
+        return ", ".join(float_literal(float(value) + 0.0) for value in values)
+    return ", ".join(str(int(value)) for value in values)
+
+
+def table_row(values: Values) -> list[str]:
+    """The lines that give one row of a C table."""
+    return wrapped(f"{{{listed(values)}}},", indent=" ")
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(text, _LINE_WIDTH, subsequent_indent=indent, break_on_hyphens=False)

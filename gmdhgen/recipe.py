@@ -1,0 +1,123 @@
+"""The recipe, gmdhgen.toml: a project's models, with the options that build each."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import msgspec
+
+from gmdhgen.emit.names import checked_name, model_name
+from gmdhgen.emit.options import ExportOptions
+from gmdhgen.errors import GmdhgenError, suggestion
+from gmdhgen.files import read_bytes
+from gmdhgen.options import FitOptions
+from gmdhgen.quantities import Quantity
+
+FILE_NAME = "gmdhgen.toml"
+
+Settings = dict[str, Any]
+
+_PLACES = {"table": Path, "out_dir": Path}
+# Two ways to say one thing, so that a setting also overrides its rival.
+_RIVALS = (("max_time", "max_cycles"), ("validation", "folds"), ("validation", "group"))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`models` holds each model's settings by its name. Their paths are ready to open."""
+
+    path: Path
+    models: dict[str, Settings]
+
+    def place(self, name: str) -> str:
+        return f"{self.path}: [models.{name}]"
+
+    def stored(self, name: str) -> Path:
+        """Where a model's file is kept."""
+        return Path(self.models[name]["out_dir"], f"{name}.json")
+
+    def chosen(self, name: str | None) -> list[str]:
+        """The model of that name, or all of them."""
+        if name is None:
+            return list(self.models)
+        if name not in self.models:
+            raise GmdhgenError(f"{self.path}: no model {name!r}; {suggestion(name, self.models)}")
+        return [name]
+
+
+def find_recipe(start: Path) -> Path | None:
+    """The recipe in the folder `start`, or in the nearest one above it."""
+    folder = start.resolve()
+    for path in (each / FILE_NAME for each in (folder, *folder.parents)):
+        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises in a closed folder)
+            return Path(os.path.relpath(path))
+    return None
+
+
+def read_recipe(path: Path) -> Recipe:
+    try:
+        content = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise GmdhgenError(f"{path}: not valid TOML: {error}") from None
+    models = content.pop("models", None)
+    shared = {"out_dir": path.parent} | _settings(content, path.parent, str(path), "models")
+    if not (models and isinstance(models, dict)):
+        raise GmdhgenError(f"{path}: no model; give each a section like [models.flow]")
+    recipe = Recipe(path, {})
+    for name, section in models.items():
+        place = recipe.place(name)
+        if not isinstance(section, dict):
+            raise GmdhgenError(f"{path}: {name!r} in [models] belongs in a [models.NAME] section")
+        try:
+            checked_name(name)
+        except GmdhgenError:
+            raise GmdhgenError(f"{place}: not a C name; try {model_name(name)!r}") from None
+        if twin := [other for other in recipe.models if other.upper() == name.upper()]:
+            raise GmdhgenError(f"{place}: its C macros would clash with those of {twin[0]!r}")
+        recipe.models[name] = overridden(shared, _settings(section, path.parent, place))
+    return recipe
+
+
+def overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings:
+    """`settings` under those `overrides` that are not None. Tables by column are merged."""
+    given = {key: value for key, value in overrides.items() if value is not None}
+    beaten = {key for pair in _RIVALS if given.keys() & pair for key in pair}
+    kept = {key: value for key, value in settings.items() if key not in beaten}
+    merged = {k: kept[k] | dict(v) for k, v in given.items() if isinstance(kept.get(k), dict)}
+    return kept | given | merged
+
+
+def _settings(section: Mapping[str, Any], folder: Path, place: str, *other_keys: str) -> Settings:
+    known = _key_types()
+    settings = {}
+    for key, value in section.items():
+        if key not in known:
+            hint = suggestion(key, [*known, *other_keys])
+            raise GmdhgenError(f"{place}: unknown key {key!r}; {hint}")
+        try:
+            settings[key] = _converted(key, value, folder)
+        except msgspec.ValidationError as error:
+            cause = str(error).replace(" | null", "").replace("`$", f"`{key}")
+            raise GmdhgenError(f"{place}: {key}: {cause}") from None
+    return settings
+
+
+def _converted(key: str, value: Any, folder: Path) -> Any:
+    kind = _key_types()[key]
+    if kind is Path or os.PathLike[str] in get_args(kind):
+        text = msgspec.convert(value, str)
+        is_chip = key == "target" and Path(text).name == text and not text.lower().endswith(".toml")
+        return text if is_chip else folder / text
+    if kind == Quantity | None:
+        # As text, like a flag's value, so that a time of 0.5 is not taken for seconds.
+        return str(msgspec.convert(value, kind))
+    return msgspec.convert(value, kind)
+
+
+@cache
+def _key_types() -> dict[str, Any]:
+    return get_type_hints(FitOptions) | get_type_hints(ExportOptions) | _PLACES

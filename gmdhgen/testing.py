@@ -1,0 +1,143 @@
+"""Checks for a project's own pytest suite. Only the names in `__all__` are public."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import ArrayLike, NDArray
+
+from gmdhgen.api import Model
+from gmdhgen.budget import parse_budget
+from gmdhgen.data.model_rows import named_as
+from gmdhgen.data.sources import open_table
+from gmdhgen.emit.evidence import Figure, chip_text, cost_figures, error_figures
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.files import PathLike
+from gmdhgen.modelfile import ModelFile, read_model
+from gmdhgen.options import FitOptions
+from gmdhgen.pipeline.export import sources
+from gmdhgen.pipeline.staleness import difference
+from gmdhgen.pipeline.verify import Verdict, verify
+from gmdhgen.quantities import Quantity
+from gmdhgen.selection.goal import Goal
+from gmdhgen.verify.library import Library
+
+__all__ = ["CompiledModel", "assert_error", "assert_fitted_to", "assert_time"]
+
+# Pytest then points at the user's own line.
+__tracebackhide__ = True
+
+
+def assert_error(
+    model: Model | PathLike,
+    table: PathLike,
+    *,
+    max_rrse: Quantity | None = None,
+    max_rmse: Quantity | None = None,
+    max_abs_error: Quantity | None = None,
+    max_rel_error: Quantity | None = None,
+    rel_floor: Quantity | None = None,
+) -> None:
+    """Compiles the C, and holds its errors on `table` to these limits, or else to its own."""
+    stored = _opened(model)
+    file = _with_limits(
+        stored,
+        max_rrse=max_rrse,
+        max_rmse=max_rmse,
+        max_abs_error=max_abs_error,
+        max_rel_error=max_rel_error,
+        rel_floor=rel_floor,
+    )
+    if not file.budget.limits_error:
+        raise GmdhgenError("the model has no error limit; give one, as in max_rrse='1%'")
+    opened = open_table(table)
+    with warnings.catch_warnings(action="ignore"):
+        named_as(opened, file.signature).column(file.signature.output.name)
+    verdict = verify(file, opened)
+    if verdict.errors is None:
+        raise GmdhgenError(f"{opened.label}: {file.signature.output.name!r} has no values")
+    if not np.isfinite(verdict.errors.sse):
+        raise AssertionError(f"on {opened.label}: the model's result is not finite on every row")
+    # A budget is met by either of its limits on the RMS error. Limits given here must all hold.
+    is_met = file is stored and Goal(file.budget, file.target).reaches(verdict.errors)
+    figures = [] if is_met else error_figures(verdict.errors, file.budget)
+    _assert_within(verdict, figures, opened.label)
+
+
+def assert_time(
+    model: Model | PathLike,
+    table: PathLike | None = None,
+    *,
+    max_time: Quantity | None = None,
+    max_cycles: Quantity | None = None,
+    target: PathLike | None = None,
+) -> None:
+    """Runs the C on the simulated chip, and holds its slowest row to this limit, or its own."""
+    file = _with_limits(_opened(model), max_time=max_time, max_cycles=max_cycles)
+    if file.budget.max_cycles is None:
+        raise GmdhgenError("the model has no time limit; give one, as in max_time='0.5ms'")
+    verdict = verify(file, None if table is None else open_table(table), "target", target)
+    chip = verdict.model.target
+    time = cost_figures(verdict.cost, verdict.model.budget, chip)[0]
+    _assert_within(verdict, [time], chip_text(chip))
+
+
+def assert_fitted_to(model: Model | PathLike, table: PathLike) -> None:
+    """Fails once the table's numbers are no longer those that the model was fitted to."""
+    opened = open_table(table)
+    if cause := difference(_opened(model), opened):
+        raise AssertionError(f"the model does not match {opened.label}: {cause}")
+
+
+class CompiledModel:
+    """A model's C, compiled for this computer. Each method takes rows in the order of `x[]`."""
+
+    def __init__(self, model: Model | PathLike) -> None:
+        file = _opened(model)
+        self._inputs = file.signature.input_names
+        self._library = Library(sources(file, "model"), "model", file.signature, file.point.program)
+
+    def predict(self, x: ArrayLike) -> NDArray[np.float32]:
+        return self._call("predict", x)
+
+    def in_range(self, x: ArrayLike) -> NDArray[np.bool_]:
+        return self._call("in_range", x)
+
+    def predict_fixed(self, counts: ArrayLike) -> NDArray[np.integer]:
+        return self._call("predict_fixed", counts)
+
+    def in_range_fixed(self, counts: ArrayLike) -> NDArray[np.bool_]:
+        return self._call("in_range_fixed", counts)
+
+    def _call(self, function: str, x: Any) -> NDArray[Any]:
+        names = self._inputs
+        rows = np.asarray(x[names] if hasattr(x, "columns") else x, float)
+        if rows.ndim < 2:
+            rows = rows.reshape((-1, 1) if len(names) == 1 else (1, -1))
+        if rows.shape[1:] != (len(names),):
+            raise GmdhgenError(f"expected rows of {names}, not an array of shape {rows.shape}")
+        return self._library.call(function, rows)
+
+
+def _opened(model: Model | PathLike) -> ModelFile:
+    return model._file if isinstance(model, Model) else read_model(Path(model))
+
+
+def _with_limits(model: ModelFile, **limits: Any) -> ModelFile:
+    if all(limit is None for limit in limits.values()):
+        return model
+    options = FitOptions(target=model.target.name, **limits)
+    budget = parse_budget(options, model.target.clock_hz, model.signature.output)
+    # The stored points may lack the relative error, which the table is about to give.
+    point = replace(model.point, errors=replace(model.point.errors, max_rel_error=np.inf))
+    return replace(model, budget=budget, front=(point,), chosen=0)
+
+
+def _assert_within(verdict: Verdict, figures: list[Figure], place: str) -> None:
+    faults = [f"{f.name} is {f.reached}, over the limit of {f.limit}" for f in figures if f.is_over]
+    if verdict.mismatches:
+        faults.append(f"{verdict.mismatches} of {verdict.rows} rows differ from the simulator")
+    if faults:
+        raise AssertionError(f"on {place}: {'; '.join(faults)}")
