@@ -1,0 +1,56 @@
+"""The way out of a missed budget, from the front that the search saw."""
+
+from collections.abc import Sequence
+
+from gmdhgen.emit.evidence import Figure, cost_figures, error_figures, format_duration
+from gmdhgen.front import Errors
+from gmdhgen.ir.cost import Cost
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.prospects import fixed_point_prospect
+
+
+def way_out(model: ModelFile) -> str:
+    """As in: RRSE 1% needs about 0.62 ms; 0.5 ms gives RRSE 1.4%."""
+    budget, target = model.budget, model.target
+    goal = Goal(budget, target)
+    reaching, affordable = goal.cheapest_reaching(model.front), goal.best_affordable(model.front)
+    best = min(model.front, key=lambda point: goal.error(point.errors))
+
+    def errors_text(errors: Errors, part: str = "reached") -> str:
+        found = error_figures(errors, budget)
+        limited = [figure for figure in found if figure.limit is not None] or found[:1]
+        return " and ".join(f"{figure.name} {getattr(figure, part)}" for figure in limited)
+
+    def exceeded(cost: Cost) -> list[Figure]:
+        return [figure for figure in cost_figures(cost, budget, target) if figure.is_over]
+
+    if not budget.limits_error and affordable is None:
+        return f"The smallest model needs {_costs_text(exceeded(model.point.cost), 'reached')}."
+    wanted = errors_text(best.errors, "limit")
+    if reaching is None:
+        over, time = exceeded(best.cost), cost_figures(best.cost, budget, target)[0].reached
+        text = f"No model reached {wanted}: the best was {errors_text(best.errors)}, in {time}"
+    elif over := exceeded(reaching.cost):
+        text = f"{wanted} needs about {_costs_text(over, 'reached')}"
+    else:
+        return "Another point of the front keeps every limit; fit for this chip to get it."
+    if affordable is None:
+        return f"{text}; no model fits {_costs_text(over, 'limit')}."
+    if over:
+        return f"{text}; {_costs_text(over, 'limit')} gives {errors_text(affordable.errors)}."
+    return f"{text}."
+
+
+def fixed_point_advice(model: ModelFile) -> list[str]:
+    if (prospect := fixed_point_prospect(model)) is None:
+        return []
+    time = format_duration(prospect.cycles, model.target)
+    return [f"--arithmetic {prospect.arithmetic} would probably meet it, in about {time}."]
+
+
+def _costs_text(found: Sequence[Figure], part: str) -> str:
+    return " and ".join(
+        getattr(figure, part) + ("" if figure.name == "time" else f" of {figure.name}")
+        for figure in found
+    )
