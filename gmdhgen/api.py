@@ -33,6 +33,7 @@ class Model:
     def __init__(self, file: ModelFile, origin: Path, inputs: Sequence[Path]) -> None:
         self._file = file
         self._name = model_name(origin.stem)
+        self._origin = origin.absolute()
         self._inputs = [path.absolute() for path in inputs]
 
     @property
@@ -88,6 +89,19 @@ class Model:
         names = [*signature.input_names, signature.output.name]
         rows = None if table is None else _table(table, y, how, names)
         return verify(self._file, rows, on, target).figures()
+
+    def report(
+        self, path: PathLike, table: Data | None = None, y: ArrayLike | None = None, **reading: Any
+    ) -> None:
+        """Writes the HTML page of `gmdhgen report`."""
+        from gmdhgen.pipeline.report import report
+
+        how, signature = _checked("report", Reading, reading), self._file.signature
+        names = [*signature.input_names, signature.output.name]
+        rows = None if table is None else _table(table, y, how, names)
+        files = [Path(table)] if isinstance(table, str | os.PathLike) else []
+        page = report(self._file, f"{self._origin.stem}.json", rows, how if files else None)
+        write_files({Path(path): page}, [*self._inputs, self._origin, *files])
 
     def save(self, path: PathLike) -> None:
         write_files(model_output(self._file, Path(path)), self._inputs)

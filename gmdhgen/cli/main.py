@@ -8,7 +8,19 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from gmdhgen.cli import build, calibrate, export, fit, path, predict, sample, show, targets, verify
+from gmdhgen.cli import (
+    build,
+    calibrate,
+    export,
+    fit,
+    path,
+    predict,
+    report,
+    sample,
+    show,
+    targets,
+    verify,
+)
 from gmdhgen.emit.names import printable
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.version import VERSION
@@ -35,7 +47,8 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"gmdhgen {VERSION}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (build, fit, export, verify, predict, show, sample, targets, calibrate, path):
+    on_models = (build, fit, export, verify, predict, show, report)
+    for command in (*on_models, sample, targets, calibrate, path):
         command.add_parser(commands)
     return root
 

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from gmdhgen.cli import flags
-from gmdhgen.cli.summary import way_out
 from gmdhgen.emit.names import printable
 from gmdhgen.files import check_outputs, write_files
+from gmdhgen.modelfile import read_model
 
 
 def add_parser(commands: flags.Commands) -> None:
@@ -25,6 +25,8 @@ def run(args: argparse.Namespace) -> int:
     output = args.output or Path(f"{args.model.stem}.html")
     inputs = [path for path in (args.model, args.table) if path is not None]
     check_outputs([output], inputs)
-    write_files({output: report(args.model, flags.table(args), [], way_out)}, inputs)
+    reading = None if args.table == Path("-") else flags.reading(args)
+    page = report(read_model(args.model), args.model.name, flags.table(args), reading)
+    write_files({output: page}, inputs)
     print(printable(f"Wrote {output}."))
     return 0

@@ -1,19 +1,15 @@
 """Gathers a model's evidence and lays it out as one HTML page."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from gmdhgen.arrays import Floats
 from gmdhgen.emit import evidence
 from gmdhgen.emit.equations import equations
 from gmdhgen.emit.names import printable
-from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import counted, format_percent
 from gmdhgen.report import reproduce
 from gmdhgen.report.cost_plot import cost_plot
@@ -21,7 +17,9 @@ from gmdhgen.report.diagram import diagrams, has_classic_nodes
 from gmdhgen.report.front_plot import front_plot
 from gmdhgen.report.miss_plots import MOST_DOTS, agreement_plot, input_plots
 from gmdhgen.report.misses import Misses
+from gmdhgen.report.subject import Subject
 from gmdhgen.report.verdict import Verdict
+from gmdhgen.selection.advice import fixed_point_advice, way_out
 from gmdhgen.selection.goal import Goal
 from gmdhgen.signature import Column
 from gmdhgen.version import VERSION
@@ -30,26 +28,12 @@ _INPUTS_BESIDE_ERRORS = 6
 _INPUTS_PER_TABLE = 9
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What a page is about. Files go by their names alone, so that any folder gives one page."""
-
-    model: ModelFile
-    model_name: str
-    # The point that the fit chose, which `model.chosen` may have replaced.
-    fitted_point: int
-    timed_rows: Floats
-    table_name: str | None = None
-    reading: Sequence[str] = ()
-    misses: Misses | None = None
-
-
 class _FrontRow(NamedTuple):
     figures: list[evidence.Figure]
     keeps_limits: bool
 
 
-def page(subject: Subject, verdict: Verdict, way_out: str | None) -> str:
+def page(subject: Subject, verdict: Verdict) -> str:
     model, target = subject.model, subject.model.target
     goal = Goal(model.budget, target)
     return (
@@ -60,7 +44,7 @@ def page(subject: Subject, verdict: Verdict, way_out: str | None) -> str:
             model=model,
             version=VERSION,
             verdict=verdict,
-            way_out=way_out,
+            advice=_advice(subject),
             chip=evidence.chip_text(target),
             operations=evidence.operations_text(model),
             cost_caveat=evidence.cost_caveat(model),
@@ -79,9 +63,17 @@ def page(subject: Subject, verdict: Verdict, way_out: str | None) -> str:
             has_classic_nodes=has_classic_nodes(model),
             equations=equations(model.point.program, model.signature),
             cost_plot=cost_plot(model, subject.timed_rows),
-            reproduction=_reproduction(subject),
+            check_commands=reproduce.check_commands(subject),
+            fit_command=reproduce.fit_command(subject),
         )
     )
+
+
+def _advice(subject: Subject) -> list[str]:
+    stored = subject.stored
+    if not stored.met:
+        return [way_out(stored), *fixed_point_advice(stored)]
+    return [] if subject.model.met else [f"Point {stored.chosen + 1} keeps every limit."]
 
 
 def _regression(misses: Misses) -> dict[str, object]:
@@ -102,35 +94,6 @@ def _input_groups(count: int) -> list[range]:
         return [range(count)]
     size = math.ceil(count / math.ceil(count / _INPUTS_PER_TABLE))
     return [range(0), *(range(count)[at : at + size] for at in range(0, count, size))]
-
-
-def _reproduction(subject: Subject) -> dict[str, object]:
-    model, name = subject.model, reproduce.file_word(subject.model_name)
-    table = []
-    if subject.table_name is not None:
-        table = [[reproduce.file_word(subject.table_name)], subject.reading]
-    is_fitted_table = subject.misses is not None and subject.misses.is_fitted_table
-    source = table if is_fitted_table else [[reproduce.TABLE]]
-    is_chosen = model.chosen == subject.fitted_point
-    point = [] if is_chosen else [["--point", str(model.chosen + 1)]]
-    chip = [] if model.target.shipped else [["--target", reproduce.CHIP]]
-    checks = [
-        reproduce.command(["export", name], *point),
-        reproduce.command(["verify", name], *table, ["--on", "target"], *chip, *point),
-        reproduce.command(["report", name], *table, *point),
-    ]
-    return {
-        "is_fitted_table": is_fitted_table,
-        "fit": _verbatim(
-            reproduce.command(
-                ["fit"],
-                *source,
-                *reproduce.fit_flags(model),
-                ["-o", f"refitted/{subject.model_name}"],
-            )
-        ),
-        "checks": _verbatim("\n".join(checks)),
-    }
 
 
 def _in_column(value: float, column: Column) -> str:
@@ -162,5 +125,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"counted": counted, "percent": format_percent, "in_column": _in_column}
+    environment.filters |= {
+        "counted": counted,
+        "percent": format_percent,
+        "in_column": _in_column,
+        "verbatim": _verbatim,
+    }
     return environment

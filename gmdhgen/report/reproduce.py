@@ -1,26 +1,63 @@
-"""The command that fits a model again, from what its file holds."""
+"""The commands that check a model and fit it again, from what its file holds."""
 
 import csv
 import io
+import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from decimal import Decimal
 
 from msgspec.structs import replace
 
 from gmdhgen.budget import Budget
 from gmdhgen.modelfile import ModelFile
-from gmdhgen.options import flag
+from gmdhgen.options import Reading, flag
+from gmdhgen.report.subject import Subject
 from gmdhgen.target import Target, load_target, shipped_names
 from gmdhgen.target_file import aliases_of
 
 # A model file holds no path, so these stand for the files that the page was not given.
-TABLE, VALIDATION, CHIP = "TABLE", "VALIDATION_TABLE", "CHIP.toml"
+TABLE, FITTED_TABLE, VALIDATION, CHIP = "TABLE", "FITTED_TABLE", "VALIDATION_TABLE", "CHIP.toml"
 
 _LINE = 88
 
 
-def command(*parts: Sequence[str]) -> str:
+def check_commands(subject: Subject) -> str:
+    model, name = subject.model, _file_word(subject.model_name)
+    table = [] if subject.table_name is None else _table(subject)
+    point = [] if subject.is_fitted_point else ["--point", str(model.chosen + 1)]
+    chip = [] if model.target.shipped else ["--target", CHIP]
+    commands = (
+        _command(["export", name], point),
+        _command(["verify", name], *table, ["--on", "target"], chip, point),
+        _command(["report", name], *table, point),
+    )
+    return "\n".join(commands)
+
+
+def fit_command(subject: Subject) -> str:
+    is_at_hand = subject.is_fitted_table and subject.reading is not None
+    table = _table(subject) if is_at_hand else [[FITTED_TABLE]]
+    output = ["-o", f"again/{subject.model_name}"]
+    return _command(["fit"], *table, *fit_flags(subject.stored), output)
+
+
+def _table(subject: Subject) -> list[list[str]]:
+    if subject.reading is None:
+        return [[TABLE]]
+    return [[_file_word(str(subject.table_name))], *_flags(_reading(subject.reading))]
+
+
+def _reading(reading: Reading) -> Iterator[tuple[str, str]]:
+    for field in fields(Reading):
+        if field.name == "missing":
+            yield from (("missing", mark) for mark in reading.missing_marks)
+        elif (value := getattr(reading, field.name)) is not None:
+            yield field.name, "tab" if value == "\t" else str(value)
+
+
+def _command(*parts: Sequence[str]) -> str:
     """For a POSIX shell. The words of one part stay on one line."""
     lines = ["gmdhgen"]
     for text in map(shlex.join, filter(None, parts)):
@@ -30,13 +67,16 @@ def command(*parts: Sequence[str]) -> str:
     return " \\\n".join(lines)
 
 
-def file_word(name: str) -> str:
-    return f"./{name}" if name.startswith("-") and name != "-" else name
+def _file_word(name: str) -> str:
+    return f"./{name}" if name.startswith("-") else name
 
 
 def fit_flags(model: ModelFile) -> list[list[str]]:
     """Defaults are spelled out where a release, or another table's header, could change them."""
-    settings = [*_chip(model), *_limits(model.budget), *_data(model), *_search(model)]
+    return _flags([*_chip(model), *_limits(model.budget), *_data(model), *_search(model)])
+
+
+def _flags(settings: Iterable[tuple[str, str]]) -> list[list[str]]:
     return [
         [f"{flag(option)}={value}"] if value.startswith("-") else [flag(option), value]
         for option, value in settings
@@ -80,6 +120,8 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
     for column in (*signature.inputs, signature.output):
         if column.declared is not None:
             yield "range", f"{column.name}={':'.join(map(_exact, column.declared))}"
+        if column.scale is not None:
+            yield "scale", f"{column.name}={scale_text(column.scale)}"
     if basis.kind == "validation":
         yield "validation", VALIDATION
     if basis.folds is not None:
@@ -89,9 +131,16 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
 
 
 def _search(model: ModelFile) -> Iterator[tuple[str, str]]:
+    yield "arithmetic", model.point.program.arithmetic
     for option in ("method", "criterion", "effort", "seed"):
         if (value := getattr(model.search, option)) is not None:
             yield option, str(value)
+
+
+def scale_text(scale: float) -> str:
+    """A power of two is easier to read, and shorter, as 1/4096."""
+    is_binary_fraction = scale < 1 and math.frexp(scale)[0] == 0.5
+    return f"1/{round(1 / scale)}" if is_binary_fraction else _exact(scale)
 
 
 def _exact(value: float, shift: int = 0) -> str:

@@ -1,0 +1,73 @@
+"""The page's commands are run as a shell would split them."""
+
+import html
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from gmdhgen.budget import Budget, parse_budget
+from gmdhgen.cli import flags
+from gmdhgen.cli.main import parser
+from gmdhgen.modelfile import read_model
+from gmdhgen.report.reproduce import CHIP, VALIDATION, fit_flags
+from tests.support import ROOT, write_table
+from tests.toolchains import require_chip
+
+
+def commands(page, name):
+    text = html.unescape(re.search(f'<pre id="{name}">(.*?)</pre>', page.read_text(), re.S)[1])
+    return [shlex.split(line)[1:] for line in text.replace("\\\n", "").splitlines()]
+
+
+def test_the_fit_command_gives_the_same_model_file(cli, pages):
+    shutil.copy(pages / "odd.csv", ".")
+    cli(*commands(pages / "odd.html", "fit")[0])
+    assert Path("again/odd.json").read_bytes() == (pages / "odd.json").read_bytes()
+
+
+def test_the_other_commands_run_and_give_the_same_page(cli, pages):
+    require_chip("atmega328p")
+    for name in ("model.json", "test.csv"):
+        shutil.copy(pages / name, ".")
+    assert [cli(*words).status for words in commands(pages / "model.html", "checks")] == [0, 0, 0]
+    assert Path("model.html").read_bytes() == (pages / "model.html").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "--target uno --max-abs-error 70%FS --max-time 150us --weight 0.9 --range a=-1:2.5",
+        "--target attiny85 --clock 11.0592MHz --max-rmse 0.9 --max-flash 3KB --max-ram 90 --seed 4",
+        "--target rv32ec --max-rel-error 90% --rel-floor 5 --max-cycles 9000 --folds 3",
+        "--target rp2040 --group run --ignore run --predict a --range a=0:3",
+        "--target cortex-m3 --criterion mdl --inputs b,a",
+        "--target cortex-m3 --arithmetic fixed32 --range a=0:3",
+        "--target uno --arithmetic fixed16 --scale a=0.001 --scale y=1/300",
+        f"--target {CHIP} --max-rrse 0.7 --validation {VALIDATION}",
+    ],
+)
+def test_the_flags_bring_back_every_option(cli, given):
+    a, b, noise = np.random.default_rng(0).uniform(0, 2, (3, 40))
+    for name in ("t.csv", VALIDATION):
+        write_table(name, run=np.arange(40) // 5, a=a, b=b, y=a * b + noise / 2)
+    shutil.copy(ROOT / "tests/formats/target-v1-minimal.toml", CHIP)
+    cli("fit", "t.csv", *given.split(), "--method=layered", "--effort=quick", "-o", "first.json")
+    again = [word for part in fit_flags(read_model(Path("first.json"))) for word in part]
+    cli("fit", "t.csv", *again, "-o", "second.json")
+    assert Path("second.json").read_bytes() == Path("first.json").read_bytes()
+
+
+@given(st.floats(1e-30, 1e30))
+def test_a_limit_is_written_so_that_it_reads_back_exactly(pages, limit):
+    budget = Budget(max_rrse=limit, max_rmse=limit, max_seconds=limit).at_clock(16_000_000)
+    model = replace(read_model(pages / "model.json"), budget=budget)
+    words = [word for part in fit_flags(model) for word in part]
+    options = flags.fit_options(parser().parse_args(["fit", "t.csv", *words, "-o", "m.json"]))
+    assert parse_budget(options, 16_000_000, model.signature.output) == budget
