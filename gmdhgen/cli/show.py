@@ -2,18 +2,21 @@
 
 import argparse
 from pathlib import Path
+import shlex
 
 from gmdhgen.cli import flags
 from gmdhgen.cli.layout import columns, print_json
 from gmdhgen.cli.summary import summary
 from gmdhgen.emit.equations import equations
-from gmdhgen.emit.evidence import format_duration
+from gmdhgen.emit.evidence import cost_figures, error_figures
+from gmdhgen.emit.legend import legend
+from gmdhgen.emit.names import printable
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.pipeline.chips import clocked_target, repriced
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.staleness import is_stale
-from gmdhgen.quantities import format_percent
+from gmdhgen.selection.goal import Goal
 
 
 def add_parser(commands: flags.Commands) -> None:
@@ -49,19 +52,22 @@ def run(args: argparse.Namespace) -> int:
         print("These figures are approximate: without the table, the time rests on points spread")
         print(f"over the input ranges, and the errors are those on {fitted_for.name}.")
     print("\nEquations:", *(f"  {line}" for line in lines), sep="\n")
+    if notation := legend(model.point.program, model.signature):
+        print("\nNotation:", *columns(notation), sep="\n")
     print("\nThe front that the search saw (* is this model):", *_front(model), sep="\n")
+    if len(model.front) > 1:
+        command = f"gmdhgen export {printable(shlex.quote(str(args.model)))} --point N"
+        print(f"For the C of another point, without fitting again: {command}")
     return 0
 
 
 def _front(model: ModelFile) -> list[str]:
-    rows = [
-        (
-            "*" if at == model.chosen else " ",
-            format_duration(point.cost.cycles, model.target),
-            format_percent(point.errors.rrse),
-            f"{point.errors.max_abs_error:.3g}",
-            f"{point.cost.flash_bytes} bytes",
-        )
-        for at, point in enumerate(model.front)
-    ]
-    return columns([(" ", "time", "RRSE", "largest error", "flash"), *rows])
+    budget, goal, rows = model.budget, Goal(model.budget, model.target), []
+    width = len(str(len(model.front)))
+    for at, point in enumerate(model.front):
+        time, flash, _ = cost_figures(point.cost, budget, model.target)
+        found = (time, *error_figures(point.errors, budget), flash)
+        number = f"{'*' if at == model.chosen else ' '} {at + 1:{width}}"
+        met = "met" if goal.accepts(point) else "not met"
+        rows.append((number, *(figure.reached for figure in found), met))
+    return columns([("point", *(figure.name for figure in found), "budget"), *rows])

@@ -1,6 +1,8 @@
 """The network as a schematic: a wire for each signal, and a column for each step."""
 
 import math
+from itertools import count, product
+from string import ascii_uppercase
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -28,11 +30,26 @@ def diagrams(model: ModelFile) -> list[Markup]:
     steps = sum(signal.kind != "input" for signal in signals)
     strips = max(math.ceil(steps / _STEPS_PER_STRIP), 1)
     length = max(math.ceil(steps / strips), 1)
-    return [_strip(model, signals, range(n * length, (n + 1) * length)) for n in range(strips)]
+    parts = [range(n * length, (n + 1) * length) for n in range(strips)]
+    tags = _tags(signals, [part.stop for part in parts[:-1]])
+    return [_strip(model, signals, tags, part) for part in parts]
+
+
+def _tags(signals: list[Signal], breaks: list[int]) -> dict[Signal, str]:
+    """What a wire is called where it leaves one strip for the next. A nameless one gets letters."""
+    steps, last = [signal for signal in signals if signal.kind != "input"], last_readers(signals)
+    letters = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
+    return {
+        step: next(letters) if step.number is None else f"n{step.number}"
+        for at, step in enumerate(steps[:-1])
+        if any(at < end <= steps.index(last[step]) for end in breaks)
+    }
 
 
 @drawing.as_svg
-def _strip(model: ModelFile, signals: list[Signal], shown: range) -> Figure:
+def _strip(
+    model: ModelFile, signals: list[Signal], tags: dict[Signal, str], shown: range
+) -> Figure:
     last = last_readers(signals)
     inputs = [signal for signal in signals if signal.kind == "input"]
     place = {signal: at - len(inputs) for at, signal in enumerate(signals)}
@@ -43,7 +60,7 @@ def _strip(model: ModelFile, signals: list[Signal], shown: range) -> Figure:
 
     names = [drawing.short_name(name, 22) for name in model.signature.input_names]
     output = drawing.short_name(model.signature.output.name, 22)
-    margins = [0.25 + _LETTER_INCHES * size for size in (max(map(len, names)), len(output))]
+    margins = [0.25 + _LETTER_INCHES * max(size, 2) for size in (max(map(len, names)), len(output))]
     depth = max(lane[signal] for signal in visible) + 1.4
     figure = Figure((drawing.WIDTH, _LANE_INCHES * depth))
     share = min(1 - sum(margins) / drawing.WIDTH, 0.12 * (len(shown) + 1))
@@ -60,8 +77,10 @@ def _strip(model: ModelFile, signals: list[Signal], shown: range) -> Figure:
             _label(plot, names[signal.number or 0], (left, y), -5, colour)
         elif place[signal] in shown:
             _draw_step(plot, signal, place[signal], lane)
-        elif signal.number is not None:
-            _label(plot, f"n{signal.number}", (left, y), -5, drawing.GREY)
+        else:
+            _label(plot, tags[signal], (left, y), -5, drawing.GREY)
+        if signal in tags and ends[signal] >= shown.stop:
+            _label(plot, tags[signal], (right, y), 5, drawing.GREY)
         if signal not in last:
             plot.plot(right, y, ">", color=colour)
             _label(plot, output, (right, y), 7, drawing.INK)

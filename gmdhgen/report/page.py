@@ -8,7 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gmdhgen.emit import evidence
+from gmdhgen.emit.c import model_id
 from gmdhgen.emit.equations import equations
+from gmdhgen.emit.legend import legend
 from gmdhgen.emit.names import printable
 from gmdhgen.quantities import counted, format_percent
 from gmdhgen.report import reproduce
@@ -62,6 +64,8 @@ def page(subject: Subject, verdict: Verdict) -> str:
             diagrams=diagrams(model),
             has_classic_nodes=has_classic_nodes(model),
             equations=equations(model.point.program, model.signature),
+            legend=legend(model.point.program, model.signature),
+            model_id=model_id(model.point.program),
             cost_plot=cost_plot(model, subject.timed_rows),
             check_commands=reproduce.check_commands(subject),
             fit_command=reproduce.fit_command(subject),
@@ -129,6 +133,7 @@ def _environment() -> Environment:
         "counted": counted,
         "percent": format_percent,
         "in_column": _in_column,
+        "scale": reproduce.scale_text,
         "verbatim": _verbatim,
     }
     return environment

@@ -18,7 +18,9 @@ class Signal:
 
 def wiring(function: Function, whole_nodes: bool) -> list[Signal]:
     """In order of evaluation, the result last. With `whole_nodes`, one step for each equation."""
-    numbers = {at: number for number, at in enumerate(function.shared_signals(), 1)}
+    prepared = function.prepared_inputs()
+    shared = (at for at in function.shared_signals() if at not in prepared)
+    numbers = {at: number for number, at in enumerate(shared, 1)}
     inputs = {position: Signal("input", number=position) for position in function.used_inputs()}
     steps: list[Signal] = []
     carried: list[Signal | None] = []

@@ -16,7 +16,12 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --dump-dom"
 )
-FRAMES = {"met": ("model.html", 1000), "odd": ("odd.html", 1000), "phone": ("odd.html", 390)}
+FRAMES = {
+    "met": ("model.html", 1000),
+    "odd": ("odd.html", 1000),
+    "fixed": ("fixed16.html", 1000),
+    "phone": ("odd.html", 390),
+}
 
 
 @pytest.fixture(scope="module")
@@ -36,21 +41,21 @@ def seen(pages, tmp_path_factory):
     return json.loads(html.unescape(re.search("<pre>(.*?)</pre>", dom, re.S)[1]))
 
 
-@pytest.mark.parametrize("page", ["met", "odd"])
+@pytest.mark.parametrize("page", ["met", "odd", "fixed"])
 def test_every_section_shows_with_its_plots(seen, page):
-    assert len(seen[page]["headings"]) == 8
+    assert len(seen[page]["headings"]) == 9
     for section in ("front", "agreement", "inputs", "network", "cost"):
         assert min(seen[page]["plots"][section]) > 60
     assert {"budget", "this model"} <= set(seen[page]["plotTexts"]["front"])
 
 
-@pytest.mark.parametrize("page", ["met", "odd"])
+@pytest.mark.parametrize("page", ["met", "odd", "fixed"])
 def test_no_label_is_cut_off_or_lies_on_another(seen, page):
     assert seen[page]["cutOff"] == []
     assert seen[page]["colliding"] == []
 
 
-@pytest.mark.parametrize("page", ["met", "odd", "phone"])
+@pytest.mark.parametrize("page", ["met", "odd", "fixed", "phone"])
 def test_the_page_is_no_wider_than_its_window(seen, page):
     assert seen[page]["overflow"] == 0
 

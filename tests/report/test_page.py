@@ -34,7 +34,7 @@ def test_the_verdict_holds_each_limit_against_the_fit_and_the_table(pages):
     rows = {name: cells for name, *cells in rows_of(verdict)}
     limit, at_fit, on_table, _, share, word = rows["RRSE"]
     expected = [model.figures()["rrse"], rrse(model.predict(x), y)]
-    assert "Budget met at the fit and on test.csv" in text_of(verdict)
+    assert "Budget met at the fit, and the error is within it on test.csv" in text_of(verdict)
     assert (limit, word) == ("0.5%", "kept")
     assert [float(at_fit[:-1]) / 100, float(on_table[:-1]) / 100] == pytest.approx(expected, 0.01)
     assert float(share[:-1]) / 100 == pytest.approx(max(expected) / 0.005, 0.01)
@@ -116,3 +116,36 @@ def test_the_front_lists_every_point(pages):
     rows = rows_of(section(pages / "model.html", "front"))
     assert [row[0] for row in rows] == [str(number + 1) for number in range(len(front))]
     assert [row[-3] for row in rows] == [f"{p['cost']['flash_bytes']} bytes" for p in front]
+
+
+def test_the_page_names_the_model_as_its_c_does(cli, pages):
+    cli("export", pages / "model.json")
+    number = re.search(r"model (\w{12})", Path("model.c").read_text())[1]
+    assert number in section(pages / "model.html", "reproduce")
+    assert number not in (pages / "fixed16.html").read_text()
+
+
+def test_fixed_point_columns_have_their_types_and_scales(pages):
+    t_c, rh, _ = rows_of(section(pages / "fixed16.html", "columns"))
+    assert rh == ["x[1]", "rh", "0", "100", "declared", "int16_t", "1/256", "0 to 25600", "yes"]
+    assert t_c[4:7] == ["widened", "int16_t", "0.01"]
+    assert t_c[7] == " to ".join(str(round(float(end) * 100)) for end in t_c[2:4])
+
+
+@pytest.mark.parametrize("page", ["model", "odd", "fixed16"])
+def test_the_diagram_names_the_signals_of_the_equations(pages, page):
+    figure, equations = section(pages / f"{page}.html", "network").split("</figure>")
+    assert set(re.findall(r">(n\d+)<", figure)) == set(re.findall(r">(n\d+) =", equations))
+
+
+def test_python_reports_on_arrays_and_replaces_no_input(pages, tmp_path):
+    model, (x, y) = gmdhgen.load(pages / "odd.json"), read_table(pages / "odd.csv")
+    with pytest.warns(gmdhgen.GmdhgenWarning, match="does not meet its budget"):
+        model.report(tmp_path / "page.html", x, y)
+    rows, lines = (
+        rows_of(section(p, "worst")) for p in (tmp_path / "page.html", pages / "odd.html")
+    )
+    assert [row[1:] for row in rows] == [line[1:] for line in lines]
+    assert "gmdhgen verify odd.json TABLE" in section(tmp_path / "page.html", "reproduce")
+    with pytest.raises(gmdhgen.GmdhgenError, match="an input"):
+        gmdhgen.load(pages / "model.json").report(pages / "model.json")
