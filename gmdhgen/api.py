@@ -91,7 +91,13 @@ class Model:
         return verify(self._file, rows, on, target).figures()
 
     def report(
-        self, path: PathLike, table: Data | None = None, y: ArrayLike | None = None, **reading: Any
+        self,
+        path: PathLike,
+        table: Data | None = None,
+        y: ArrayLike | None = None,
+        *,
+        point: int | None = None,
+        **reading: Any,
     ) -> None:
         """Writes the HTML page of `gmdhgen report`."""
         from gmdhgen.pipeline.report import report
@@ -100,7 +106,7 @@ class Model:
         names = [*signature.input_names, signature.output.name]
         rows = None if table is None else _table(table, y, how, names)
         files = [Path(table)] if isinstance(table, str | os.PathLike) else []
-        page = report(self._file, f"{self._origin.stem}.json", rows, how if files else None)
+        page = report(self._file, f"{self._origin.stem}.json", point, rows, how if files else None)
         write_files({Path(path): page}, [*self._inputs, self._origin, *files])
 
     def save(self, path: PathLike) -> None:

@@ -7,13 +7,14 @@ import warnings
 from gmdhgen.cli import flags, jobs
 from gmdhgen.cli.fit import fitted
 from gmdhgen.cli.layout import print_json
-from gmdhgen.cli.summary import print_result, way_out
+from gmdhgen.cli.summary import print_result
 from gmdhgen.emit.rendering import check_templates, own_templates
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import write_files
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.pipeline.export import c_outputs, model_output
 from gmdhgen.pipeline.figures import figures
+from gmdhgen.selection.advice import way_out
 
 
 def add_parser(commands: flags.Commands) -> None:

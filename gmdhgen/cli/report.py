@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
-from gmdhgen.cli import flags
+from gmdhgen.cli import flags, jobs
 from gmdhgen.emit.names import printable
 from gmdhgen.files import check_outputs, write_files
 from gmdhgen.modelfile import read_model
+from gmdhgen.pipeline.staleness import is_stale
 
 
 def add_parser(commands: flags.Commands) -> None:
@@ -15,6 +16,7 @@ def add_parser(commands: flags.Commands) -> None:
     add = parser.add_argument
     add("table", type=Path, nargs="?", metavar="TABLE", help="rows to measure and plot errors on")
     add("-o", "--output", type=Path, metavar="PAGE", help="default: NAME.html, after the model")
+    jobs.add_point(parser)
     flags.add_reading(parser)
     parser.set_defaults(run=run)
 
@@ -26,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
     inputs = [path for path in (args.model, args.table) if path is not None]
     check_outputs([output], inputs)
     reading = None if args.table == Path("-") else flags.reading(args)
-    page = report(read_model(args.model), args.model.name, flags.table(args), reading)
+    model = read_model(args.model)
+    page = report(model, args.model.name, args.point, flags.table(args), reading)
+    is_stale(model, args.model, flags.reading(args))
     write_files({output: page}, inputs)
     print(printable(f"Wrote {output}."))
     return 0

@@ -1,10 +1,10 @@
 """`gmdhgen show`: a model's equations, errors, cost and front."""
 
 import argparse
-from pathlib import Path
 import shlex
+from pathlib import Path
 
-from gmdhgen.cli import flags
+from gmdhgen.cli import flags, jobs
 from gmdhgen.cli.layout import columns, print_json
 from gmdhgen.cli.summary import summary
 from gmdhgen.emit.equations import equations
@@ -14,6 +14,7 @@ from gmdhgen.emit.names import printable
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.pipeline.chips import clocked_target, repriced
+from gmdhgen.pipeline.export import at_point
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.staleness import is_stale
 from gmdhgen.selection.goal import Goal
@@ -27,13 +28,14 @@ def add_parser(commands: flags.Commands) -> None:
     )
     parser.add_argument("--target", help="price the model on this chip instead of its own")
     parser.add_argument("--clock", metavar="8MHz", help="that chip's clock")
+    jobs.add_point(parser)
     flags.add_reading(parser)
     flags.add_json(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    model = read_model(args.model)
+    model = at_point(read_model(args.model), args.point)
     fitted_for, is_approximate = model.target, False
     if args.target is not None:
         target = clocked_target(args.target, args.clock)

@@ -11,6 +11,7 @@ from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.options import Reading
 from gmdhgen.pipeline.chips import stand_in_rows
+from gmdhgen.pipeline.export import at_point
 from gmdhgen.report.misses import Misses
 from gmdhgen.report.page import page
 from gmdhgen.report.subject import Subject
@@ -19,15 +20,18 @@ from gmdhgen.report.verdict import verdict
 _MOST_TIMED_ROWS = 5000
 
 
-def report(stored: ModelFile, name: str, table: Table | None, reading: Reading | None) -> str:
+def report(
+    stored: ModelFile, name: str, point: int | None, table: Table | None, reading: Reading | None
+) -> str:
     """`name` is the model file's. `reading` is how the table was opened, if it is a file."""
-    subject = Subject(stored, stored, name, stand_in_rows(stored.signature))
+    subject = Subject(stored, at_point(stored, point), name, stand_in_rows(stored.signature))
     if table is not None:
         subject = _with_table(subject, table, reading)
     found = verdict(subject.model, None if subject.misses is None else subject.misses.errors)
     if not found.met:
         place = f" on {table.label}" if table is not None and found.met_at_fit else ""
-        warnings.warn(f"{name} does not meet its budget{place}", GmdhgenWarning, stacklevel=3)
+        which = name if subject.is_fitted_point else f"point {point} of {name}"
+        warnings.warn(f"{which} does not meet its budget{place}", GmdhgenWarning, stacklevel=3)
     return page(subject, found)
 
 

@@ -46,7 +46,7 @@ def page(subject: Subject, verdict: Verdict) -> str:
             model=model,
             version=VERSION,
             verdict=verdict,
-            advice=_advice(subject),
+            advice=[] if model.met else [way_out(model), *fixed_point_advice(model)],
             chip=evidence.chip_text(target),
             operations=evidence.operations_text(model),
             cost_caveat=evidence.cost_caveat(model),
@@ -71,13 +71,6 @@ def page(subject: Subject, verdict: Verdict) -> str:
             fit_command=reproduce.fit_command(subject),
         )
     )
-
-
-def _advice(subject: Subject) -> list[str]:
-    stored = subject.stored
-    if not stored.met:
-        return [way_out(stored), *fixed_point_advice(stored)]
-    return [] if subject.model.met else [f"Point {stored.chosen + 1} keeps every limit."]
 
 
 def _regression(misses: Misses) -> dict[str, object]:

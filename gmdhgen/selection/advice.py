@@ -34,7 +34,8 @@ def way_out(model: ModelFile) -> str:
     elif over := exceeded(reaching.cost):
         text = f"{wanted} needs about {_costs_text(over, 'reached')}"
     else:
-        return "Another point of the front keeps every limit; fit for this chip to get it."
+        number = model.front.index(goal.choose(model.front)) + 1
+        return f"Point {number} of the front keeps every limit."
     if affordable is None:
         return f"{text}; no model fits {_costs_text(over, 'limit')}."
     if over:

@@ -34,7 +34,7 @@ def test_the_verdict_holds_each_limit_against_the_fit_and_the_table(pages):
     rows = {name: cells for name, *cells in rows_of(verdict)}
     limit, at_fit, on_table, _, share, word = rows["RRSE"]
     expected = [model.figures()["rrse"], rrse(model.predict(x), y)]
-    assert "Budget met at the fit, and the error is within it on test.csv" in text_of(verdict)
+    assert "Budget met at the fit. The error limits also hold on test.csv" in text_of(verdict)
     assert (limit, word) == ("0.5%", "kept")
     assert [float(at_fit[:-1]) / 100, float(on_table[:-1]) / 100] == pytest.approx(expected, 0.01)
     assert float(share[:-1]) / 100 == pytest.approx(max(expected) / 0.005, 0.01)
@@ -116,13 +116,6 @@ def test_the_front_lists_every_point(pages):
     rows = rows_of(section(pages / "model.html", "front"))
     assert [row[0] for row in rows] == [str(number + 1) for number in range(len(front))]
     assert [row[-3] for row in rows] == [f"{p['cost']['flash_bytes']} bytes" for p in front]
-
-
-def test_the_page_names_the_model_as_its_c_does(cli, pages):
-    cli("export", pages / "model.json")
-    number = re.search(r"model (\w{12})", Path("model.c").read_text())[1]
-    assert number in section(pages / "model.html", "reproduce")
-    assert number not in (pages / "fixed16.html").read_text()
 
 
 def test_fixed_point_columns_have_their_types_and_scales(pages):

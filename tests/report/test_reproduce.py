@@ -1,6 +1,7 @@
 """The page's commands are run as a shell would split them."""
 
 import html
+import json
 import re
 import shlex
 import shutil
@@ -32,12 +33,18 @@ def test_the_fit_command_gives_the_same_model_file(cli, pages):
     assert Path("again/odd.json").read_bytes() == (pages / "odd.json").read_bytes()
 
 
-def test_the_other_commands_run_and_give_the_same_page(cli, pages):
+def test_the_other_commands_give_the_same_c_and_page_for_any_point(cli, pages):
     require_chip("atmega328p")
     for name in ("model.json", "test.csv"):
         shutil.copy(pages / name, ".")
-    assert [cli(*words).status for words in commands(pages / "model.html", "checks")] == [0, 0, 0]
-    assert Path("model.html").read_bytes() == (pages / "model.html").read_bytes()
+    cli("report", "model.json", "test.csv", "--point=3", "--missing=-200", "-o", "first.html")
+    page, checks = Path("first.html").read_text(), commands(Path("first.html"), "checks")
+    best = json.loads(Path("model.json").read_text())["chosen"] + 1
+    assert f"It is point 3 of the front; the fit chose point {best}." in page
+    assert re.search(r"Budget NOT met.</strong> Point \d+ of the front keeps every limit", page)
+    assert [cli(*words).status for words in checks] == [0, 1, 0]
+    assert re.search(r"model (\w{12})", Path("model.c").read_text())[1] in page
+    assert Path("model.html").read_text() == page
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,12 @@ def test_the_front_is_numbered_from_one_with_the_chosen_point_marked(cli, dew_po
     assert advice.endswith(f"gmdhgen export {dew_point}/model.json --point N")
 
 
+def test_another_point_can_be_shown(cli, dew_point):
+    first = json.loads(cli("show", dew_point / "model.json", "--point=1", "--json").out)
+    assert (first["met"], first["muls"], len(first["equations"])) == (False, 0, 1)
+    assert cli("show", dew_point / "model.json", "--point=0").refused("no point 0")
+
+
 # What the notation says, in Python's own integers.
 NOTATION = {
     "mul16": lambda a, b: a * b // 2**16,
