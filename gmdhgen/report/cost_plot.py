@@ -33,6 +33,7 @@ def _draw_cycles(plot: Axes, model: ModelFile, rows: Floats) -> None:
         plot.axvline(limit, color=drawing.GREEN, linestyle="--", label="limit")
     plot.set(xlabel="estimated cycles of one call", ylabel="rows")
     plot.xaxis.set_major_locator(drawing.round_ticks(7, whole=True))
+    plot.yaxis.set_major_locator(drawing.round_ticks(6, whole=True))
 
 
 def _draw_flash(plot: Axes, model: ModelFile) -> None:

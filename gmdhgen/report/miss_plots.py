@@ -108,6 +108,8 @@ def _draw_errors(plot: Axes, misses: Misses, along: Floats) -> None:
 def _draw_tolerance(plot: Axes, misses: Misses) -> None:
     true = np.linspace(misses.data.y.min(), misses.data.y.max(), 200)
     allowed = misses.model.budget.tolerances(true)
+    if allowed.min() > plot.get_ylim()[1]:
+        return
     for side in (-allowed, allowed):
         plot.plot(true, side, color=drawing.GREEN, linestyle="--", label="limit")
 

@@ -93,11 +93,13 @@ def _input_groups(count: int) -> list[range]:
     return [range(0), *(range(count)[at : at + size] for at in range(0, count, size))]
 
 
-def _in_column(value: float, column: Column) -> str:
-    """With more digits where a column's range is narrow beside its values."""
+def _in_column(value: float, column: Column, digits: int = 5) -> str:
+    """With more digits where a column's range is narrow beside its values. Counts stay whole."""
+    if abs(value) < 1e10 and value % 1 == 0:
+        return f"{value:.0f}"
     low, high = column.range
     narrowness = abs(low) / (high - low or math.inf)
-    return f"{value:.{min(5 + int(math.log10(max(narrowness, 1))), 9)}g}"
+    return f"{value:.{min(digits + int(math.log10(max(narrowness, 1))), 9)}g}"
 
 
 def _verbatim(text: str) -> Markup:
