@@ -24,20 +24,21 @@ float gas_z_predict(const float x[])
     const float in_x_co2       = x[GAS_Z_IN_X_CO2];
     const float in_x_h2        = x[GAS_Z_IN_X_H2];
 
-    const float n1 = -1.5981139f + 0.00390625f * in_t_k + -0.0067480537f * in_hs_mj_m3;
+    const float n1 = -1.5981139f + (0.00390625f * in_t_k) + (-0.0067480537f * in_hs_mj_m3);
     const float n2 = n1 * n1;
     const float n3 = 1.0699728f + n2;
     const float n4 = in_p_mpa * n3;
     const float part1 = 0.80988365f
         + in_x_co2
-        + -0.006692352f * (in_x_h2 * (27.320215f + n4))
-        + -0.032241054f * in_p_mpa;
+        + (-0.006692352f * (in_x_h2 * (27.320215f + n4)))
+        + (-0.032241054f * in_p_mpa);
     const float n5 = -13.98079f + in_p_mpa;
-    const float part2 = (in_rel_density * part1 + 0.0050197626f * n5) * (1.330396f + n2);
-    const float part3 = -70.95557f + n3 * ((62.904156f + n4) * part2 + 1.3203897f * in_hs_mj_m3);
+    const float part2 = ((in_rel_density * part1) + (0.0050197626f * n5)) * (1.330396f + n2);
+    const float part3 = -70.95557f
+        + (n3 * (((62.904156f + n4) * part2) + (1.3203897f * in_hs_mj_m3)));
     const float n6 = n4 * part3;
 
-    return 0.999977f + 1.214912e-12f * (n6 * (-1.14464744e+08f + n2 * (n6 * (n5 * n6))));
+    return 0.999977f + (1.214912e-12f * (n6 * (-1.14464744e+08f + (n2 * (n6 * (n5 * n6))))));
 }
 
 int gas_z_in_range(const float x[])

@@ -58,7 +58,9 @@ def c_files(
         for at, column in enumerate(signature.inputs)
     ]
     leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
-    spelling = Spelling(leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_CASTS)
+    spelling = Spelling(
+        leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_CASTS, brackets_products=True
+    )
     result_type = f"{name}_output_t" if program.is_fixed else ""
     context = {
         "name": name,

@@ -8,6 +8,9 @@ from gmdhgen.ir.program import Function
 
 _SUM, _PRODUCT, _ATOM, _LEAF = range(4)
 _BINDINGS = {"add": _SUM, "mul": _PRODUCT}
+# Stand-ins for brackets that change no meaning. They have no say in where an expression is split,
+# since SDCC's time depends on that. No name holds a control character.
+_OPEN, _CLOSE = "\x02", "\x03"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Spelling:
     calls: Mapping[str, str] = field(default_factory=dict)
     casts: Mapping[str, str] = field(default_factory=dict)
     width: int = 72
+    # MISRA C asks for a + (b * c).
+    brackets_products: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,10 @@ class _Expression:
         joined = " + ".join(self.addends)
         return joined if self.binding >= context else f"({joined})"
 
+    def addend(self) -> str:
+        text = self.text(_PRODUCT)
+        return f"{_OPEN}{text}{_CLOSE}" if self.binding == _PRODUCT else text
+
 
 def statements(function: Function, spelling: Spelling) -> list[Statement]:
     """One for each prepared input, each shared signal, each part too long, and the result."""
@@ -65,12 +74,16 @@ def statements(function: Function, spelling: Spelling) -> list[Statement]:
     done: list[Statement] = []
     expressions: list[_Expression] = []
     parts = 0
+    brackets = ("(", ")") if spelling.brackets_products else ("", "")
+
+    def statement(name: str | None, expression: _Expression, type: str) -> Statement:
+        return Statement(name, tuple(_spelled(a, *brackets) for a in expression.addends), type)
 
     def set_apart(at: int) -> _Expression:
         nonlocal parts
         parts += 1
         name = f"{spelling.part_prefix}{parts}"
-        done.append(Statement(name, expressions[at].addends, function.ops[at].type))
+        done.append(statement(name, expressions[at], function.ops[at].type))
         return _Expression((name,), _LEAF)
 
     for at, op in enumerate(function.ops):
@@ -83,20 +96,27 @@ def statements(function: Function, spelling: Spelling) -> list[Statement]:
                 if other.kind in LITERALS and same_run and inner.has_literal:
                     operands[side] = set_apart(op.operands[side])
         expression = _expression(op, operands, spelling)
-        for side in sorted(range(len(operands)), key=lambda side: -len(operands[side].text(_SUM))):
-            too_long = max(map(len, expression.addends)) > spelling.width
+        widths = [_width(operand.text(_SUM)) for operand in operands]
+        for side in sorted(range(len(operands)), key=lambda side: -widths[side]):
+            too_long = max(map(_width, expression.addends)) > spelling.width
             is_nested = operands[side].binding != _LEAF and at not in preparing
             # The left side of a sum is not nested: its addends get a line each.
             if too_long and is_nested and (op.kind, side) != ("add", 0):
                 operands[side] = set_apart(op.operands[side])
                 expression = _expression(op, operands, spelling)
         if at in names:
-            (first if at in prepared else done).append(
-                Statement(names[at], expression.addends, op.type)
-            )
+            (first if at in prepared else done).append(statement(names[at], expression, op.type))
             expression = _Expression((names[at],), _LEAF)
         expressions.append(expression)
-    return [*first, *done, Statement(None, expressions[function.result].addends, function.type)]
+    return [*first, *done, statement(None, expressions[function.result], function.type)]
+
+
+def _spelled(text: str, opening: str, closing: str) -> str:
+    return text.replace(_OPEN, opening).replace(_CLOSE, closing)
+
+
+def _width(text: str) -> int:
+    return len(_spelled(text, "", ""))
 
 
 def _expression(op: Op, operands: Sequence[_Expression], spelling: Spelling) -> _Expression:
@@ -129,5 +149,6 @@ def _combine(kind: str, left: _Expression, right: _Expression) -> _Expression:
     has_literal = any(side.has_literal and side.binding in run for side in (left, right))
     # Float arithmetic is not associative, so a right operand of equal rank keeps its brackets.
     if kind == "add":
-        return _Expression((*left.addends, right.text(_PRODUCT)), _SUM, has_literal)
+        first = left.addends if left.binding == _SUM else (left.addend(),)
+        return _Expression((*first, right.addend()), _SUM, has_literal)
     return _Expression((f"{left.text(_PRODUCT)} * {right.text(_ATOM)}",), _PRODUCT, has_literal)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gmdhgen.arrays import Floats, Singles, Values
 from gmdhgen.emit.c import float_literal
 
-_LINE_WIDTH = 96
+_LINE_WIDTH = 92
 
 
 def spread_points(box: Floats, count: int) -> Singles:
