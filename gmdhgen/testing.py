@@ -8,15 +8,15 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
-from gmdhgen.api import Model
+from gmdhgen.api import Data, Model, _checked, _table
 from gmdhgen.budget import parse_budget
 from gmdhgen.data.model_rows import named_as
-from gmdhgen.data.sources import open_table
+from gmdhgen.data.table import Table
 from gmdhgen.emit.evidence import Figure, chip_text, cost_figures, error_figures
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import PathLike
 from gmdhgen.modelfile import ModelFile, read_model
-from gmdhgen.options import FitOptions
+from gmdhgen.options import FitOptions, Reading
 from gmdhgen.pipeline.export import sources
 from gmdhgen.pipeline.staleness import difference
 from gmdhgen.pipeline.verify import Verdict, verify
@@ -32,13 +32,14 @@ __tracebackhide__ = True
 
 def assert_error(
     model: Model | PathLike,
-    table: PathLike,
+    table: Data,
     *,
     max_rrse: Quantity | None = None,
     max_rmse: Quantity | None = None,
     max_abs_error: Quantity | None = None,
     max_rel_error: Quantity | None = None,
     rel_floor: Quantity | None = None,
+    **reading: Any,
 ) -> None:
     """Compiles the C, and holds its errors on `table` to these limits, or else to its own."""
     stored = _opened(model)
@@ -52,7 +53,7 @@ def assert_error(
     )
     if not file.budget.limits_error:
         raise GmdhgenError("the model has no error limit; give one, as in max_rrse='1%'")
-    opened = open_table(table)
+    opened = _table_for(file, table, "assert_error", reading)
     with warnings.catch_warnings(action="ignore"):
         named_as(opened, file.signature).column(file.signature.output.name)
     verdict = verify(file, opened)
@@ -68,26 +69,29 @@ def assert_error(
 
 def assert_time(
     model: Model | PathLike,
-    table: PathLike | None = None,
+    table: Data | None = None,
     *,
     max_time: Quantity | None = None,
     max_cycles: Quantity | None = None,
     target: PathLike | None = None,
+    **reading: Any,
 ) -> None:
     """Runs the C on the simulated chip, and holds its slowest row to this limit, or its own."""
     file = _with_limits(_opened(model), max_time=max_time, max_cycles=max_cycles)
     if file.budget.max_cycles is None:
         raise GmdhgenError("the model has no time limit; give one, as in max_time='0.5ms'")
-    verdict = verify(file, None if table is None else open_table(table), "target", target)
+    opened = None if table is None else _table_for(file, table, "assert_time", reading)
+    verdict = verify(file, opened, "target", target)
     chip = verdict.model.target
     time = cost_figures(verdict.cost, verdict.model.budget, chip)[0]
     _assert_within(verdict, [time], chip_text(chip))
 
 
-def assert_fitted_to(model: Model | PathLike, table: PathLike) -> None:
+def assert_fitted_to(model: Model | PathLike, table: Data, **reading: Any) -> None:
     """Fails once the table's numbers are no longer those that the model was fitted to."""
-    opened = open_table(table)
-    if cause := difference(_opened(model), opened):
+    file = _opened(model)
+    opened = _table_for(file, table, "assert_fitted_to", reading)
+    if cause := difference(file, opened):
         raise AssertionError(f"the model does not match {opened.label}: {cause}")
 
 
@@ -123,6 +127,11 @@ class CompiledModel:
 
 def _opened(model: Model | PathLike) -> ModelFile:
     return model._file if isinstance(model, Model) else read_model(Path(model))
+
+
+def _table_for(model: ModelFile, table: Data, function: str, reading: dict[str, Any]) -> Table:
+    names = [*model.signature.input_names, model.signature.output.name]
+    return _table(table, None, _checked(function, Reading, reading), names)
 
 
 def _with_limits(model: ModelFile, **limits: Any) -> ModelFile:

@@ -15,6 +15,8 @@ from gmdhgen.modelfile import ModelFile
 from gmdhgen.options import Reading
 from gmdhgen.recipe import find_recipe, read_recipe
 
+_DOUBT = "if that is its table, and was read without flags such as --missing, fit it again"
+
 
 def difference(model: ModelFile, table: Table) -> str | None:
     """How the table differs from the one that the model was fitted to, if it does."""
@@ -46,7 +48,7 @@ def is_stale(
     if table is None:
         return None
     if cause := difference(model, table):
-        advice = "fit it again" if known else "if that is its table, fit it again"
+        advice = "fit it again" if known else _DOUBT
         _warn(f"{path} no longer matches {table.label} ({cause}); {advice}")
     return cause is not None
 

@@ -1,5 +1,6 @@
 # gmdhgen_add_model(<target> MODEL <file> [NAME <prefix>] [POINT <n>] [TEMPLATES <folder>]
-#                   [SELF_TEST] [VERIFY [<arguments of gmdhgen verify>...]])
+#                   [SELF_TEST] [OPTIONS <more flags of gmdhgen export>...]
+#                   [VERIFY [<arguments of gmdhgen verify>...]])
 #
 # Adds a static library with <prefix>.h and <prefix>_predict. The prefix is the target's name
 # unless given. Relative paths start in the current source folder.
@@ -27,7 +28,7 @@ if(NOT GMDHGEN_EXECUTABLE)
 endif()
 
 function(gmdhgen_add_model target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SELF_TEST" "MODEL;NAME;POINT;TEMPLATES" "VERIFY")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SELF_TEST" "MODEL;NAME;POINT;TEMPLATES" "OPTIONS;VERIFY")
   set(call "gmdhgen_add_model(${target})")
   if(DEFINED arg_VERIFY OR "VERIFY" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     set(verify TRUE)
@@ -84,7 +85,7 @@ function(gmdhgen_add_model target)
   endif()
   add_custom_command(
     OUTPUT "${stamp}"
-    COMMAND "${GMDHGEN_EXECUTABLE}" export "${model}" ${choices} ${flags}
+    COMMAND "${GMDHGEN_EXECUTABLE}" export "${model}" ${choices} ${arg_OPTIONS} ${flags}
     DEPENDS "${model}"
     ${relation} ${sources} ${headers}
     DEPFILE "${depfile}"

@@ -48,13 +48,14 @@ def serial_output(firmware, last_words):
     return said
 
 
-def test_the_librarys_sketch_passes_and_times_the_call(cli, tmp_path):
-    model, libraries = MODELS / "dew_point.json", tmp_path / "my libraries"
-    cli("export", model, "--name=dew", "--layout=arduino", "--host-test", "--out-dir", libraries)
-    firmware = built(libraries / "dew/examples/dew_check/dew_check.ino", libraries, tmp_path)
+@pytest.mark.parametrize(("stem", "timed"), [("dew_point", "predict"), ("ntc", "predict_fixed")])
+def test_the_librarys_sketch_passes_and_times_the_call(cli, tmp_path, stem, timed):
+    model, libraries = MODELS / f"{stem}.json", tmp_path / "my libraries"
+    cli("export", model, "--name=m", "--layout=arduino", "--host-test", "--out-dir", libraries)
+    firmware = built(libraries / "m/examples/m_check/m_check.ino", libraries, tmp_path)
     said = serial_output(firmware, "per call")
-    assert "dew: self-test passed" in said
-    cycles = 16 * float(re.search(r"([\d.]+) us per call", said)[1])
+    assert "m: self-test passed" in said
+    cycles = 16 * float(re.search(rf"m_{timed}: ([\d.]+) us per call", said)[1])
     assert cycles == pytest.approx(gmdhgen.load(model).verify(on="target")["cycles_mean"], rel=0.2)
 
 

@@ -93,7 +93,7 @@ def test_the_life_of_a_build(route, examples, command, cmake_dir, tmp_path):
     [header] = build.rglob("dew.h")
     assert header.read_text().startswith("/* SPDX-License-Identifier: MIT\n * dew.h: dew point,")
     if source.name == "cmake":
-        assert run(build / "thermometer") == "air 25.00 degC\n"
+        assert run(build / "thermometer") == f"air {first[0]:.2f} degC\n"
 
     # A second build does nothing.
     assert exported() == []
@@ -166,13 +166,15 @@ def test_a_cmake_project_without_c_and_with_a_target_that_is_no_c_name(examples,
     configure = cmake_project(
         examples,
         "CXX",
-        "gmdhgen_add_model(ntc-model NAME ntc POINT 1 MODEL recipe/models/ntc.json)",
+        "gmdhgen_add_model(ntc-model MODEL recipe/models/ntc.json",
+        "  NAME ntc POINT 1 OPTIONS --host-test)",
         "add_executable(thermometer cmake/thermometer.cpp)",
         "target_link_libraries(thermometer PRIVATE ntc-model)",
     )
     run(*configure, cmake_dir)
     assert "point 1 of" in run("cmake", "--build", examples / "build")
     assert run(examples / "build/thermometer").startswith("air ")
+    assert (examples / "build/gmdhgen/ntc-model/ntc_host_test.c").exists()
 
 
 @pytest.mark.parametrize(

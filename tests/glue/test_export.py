@@ -11,9 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import gmdhgen
 from gmdhgen.emit.depfile import depfile_text
 from tests.glue.tools import MODELS, files_here, run
 from tests.toolchains import require_program
+
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Werror"]
 
 
 @pytest.fixture
@@ -49,12 +52,15 @@ def test_only_a_changed_file_gets_a_new_timestamp(cli, model):
 
 def test_a_point_of_the_front_is_exported_with_its_own_verdict(cli, model):
     front = json.loads(cli("show", model, "--json").out)["front"]
+    assert len(front) > 3
     for number, point in enumerate(front, 1):
         done = cli("export", model, "--point", number)
         header, misses = Path("m.h").read_text(), point["max_abs_error"] > 0.5
         misses |= point["cycles"] > 3200
         assert f"({point['cycles']} cycles)" in header
         assert ("BUDGET NOT MET" in header) == ("does not meet" in done.err) == misses
+    in_python = gmdhgen.load(model).export("python", point=len(front), host_test=True)
+    assert (in_python[0].read_text(), len(in_python)) == (header, 3)
     for number in (0, len(front) + 1):
         assert cli("export", model, "--point", number).refused(f"1 to {len(front)}")
 
@@ -91,8 +97,7 @@ def test_make_reads_the_names_in_a_depfile(name, tmp_path_factory):
 def test_the_host_test_passes_and_catches_edited_c(cli, model):
     require_program("gcc", "gcc")
     cli("export", model, "--host-test")
-    strict = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Werror"]
-    compile_it, text = ["gcc", *strict, "m_host_test.c", "m.c"], Path("m.c").read_text()
+    compile_it, text = ["gcc", *STRICT, "m_host_test.c", "m.c"], Path("m.c").read_text()
     run(*compile_it)
     assert "0 of 204 cases failed" in run("./a.out")
     listing = (stored := json.loads(model.read_text()))["front"][stored["chosen"]]["program"]
@@ -101,3 +106,19 @@ def test_the_host_test_passes_and_catches_edited_c(cli, model):
         Path("m.c").write_text(text.replace(old, new))
         run(*compile_it)
         assert "expected" in run("./a.out", succeeds=False)
+
+
+def test_the_host_test_of_fixed_point_covers_the_clamps_and_the_wrapper(cli):
+    require_program("gcc", "gcc")
+    cli("export", MODELS / "ntc.json", "--host-test")
+    compile_it, text = ["gcc", *STRICT, "ntc_host_test.c", "ntc.c"], Path("ntc.c").read_text()
+    run(*compile_it, "-DNTC_NO_FLOAT")
+    assert run("./a.out") == "ntc_predict_fixed: 0 of 204 cases failed\n"
+    for old, new, passing in (
+        ("<= 800)", "<= 801)", "ntc_predict"),
+        ("200, 800)", "200, 810)", "ntc_predict"),
+        ("2.0f * (counts", "0.0f * (counts", "ntc_predict_fixed"),
+    ):
+        Path("ntc.c").write_text(text.replace(old, new))
+        run(*compile_it)
+        assert f"{passing}: 0 of" in run("./a.out", succeeds=False)

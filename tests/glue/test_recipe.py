@@ -167,6 +167,14 @@ def test_a_changed_table_is_found_through_the_recipe(cli, examples, command, cha
     assert cause in done.err if cause else done.err == ""
 
 
+def test_the_table_is_read_as_the_recipe_says(cli, examples):
+    recipe, table = examples / "recipe/gmdhgen.toml", examples / "recipe/tables/ntc.csv"
+    table.write_text(table.read_text() + "805,-999\n")
+    recipe.write_text(recipe.read_text() + "missing = -999\n")
+    done = cli("show", examples / "recipe/models/ntc.json", "--json")
+    assert (json.loads(done.out)["stale"], done.err) == (False, "")
+
+
 def test_without_a_recipe_a_table_is_named_or_goes_by_the_models_name(cli):
     def stale(*flags):
         return json.loads(cli("show", "m.json", *flags, "--json").out)["stale"]

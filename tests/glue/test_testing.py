@@ -12,6 +12,7 @@ from tests.support import ROOT, read_table, write_table
 from tests.toolchains import require_chip, require_program
 
 MODEL, TABLE = MODELS / "dew_point.json", MODELS.parent / "tables/dew_point.test.csv"
+NTC = MODELS / "ntc.json"
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +51,7 @@ def test_without_a_limit_the_models_own_holds(tmp_path):
         assert_fitted_to(MODEL, drifted)
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the training")
 def test_no_error_check_passes_for_want_of_numbers(tmp_path):
     with pytest.raises(gmdhgen.GmdhgenError, match="no column 'dew_c'"):
         assert_error(MODEL, write_table(tmp_path / "t.csv", t_c=[1], rh=[50]))
@@ -72,6 +74,28 @@ def test_the_compiled_c_takes_arrays():
     assert compiled.in_range([[25, 60], [25, 101], [np.nan, 60]]).tolist() == [True, False, False]
     with pytest.raises(gmdhgen.GmdhgenError, match="expected rows"):
         compiled.predict([[1, 2, 3]])
-    assert CompiledModel(MODELS / "ntc.json").predict([512, 512]) == pytest.approx(
-        [25] * 2, abs=0.1
-    )
+    with pytest.raises(gmdhgen.GmdhgenError, match="has no predict_fixed"):
+        compiled.predict_fixed(x)
+
+
+def test_a_fixed_point_model_takes_counts_too():
+    compiled, (adc, t_c) = CompiledModel(NTC), read_table(MODELS.parent / "tables/ntc.csv")
+    assert compiled.predict_fixed(adc) == pytest.approx(100 * t_c, abs=20)
+    assert np.array_equal(compiled.predict(adc), gmdhgen.load(NTC).predict(adc))
+    assert compiled.in_range_fixed([199, 200, 800, 801]).tolist() == [False, True, True, False]
+    for count in (40000, 0.5, np.nan):
+        with pytest.raises(gmdhgen.GmdhgenError, match=f"{count} is no int16_t"):
+            compiled.predict_fixed([count])
+    require_chip("atmega328p")
+    assert_time(NTC, max_cycles=gmdhgen.load(NTC).figures()["cycles"])
+
+
+def test_a_table_is_an_array_or_a_file_with_its_reading_options(tmp_path):
+    assert_error(NTC, [[512, 25.0]])
+    with pytest.raises(AssertionError, match="over the limit"):
+        assert_error(NTC, {"t_c": [26.0], "adc": [512]})
+    gaps = write_table(tmp_path / "t.csv", adc=[512, 600], t_c=[25, -999])
+    with pytest.warns(UserWarning, match="dropped"):
+        assert_error(NTC, gaps, missing=-999)
+    with pytest.raises(TypeError, match="max_rsse"):
+        assert_error(NTC, gaps, max_rsse="1%")

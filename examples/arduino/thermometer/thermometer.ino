@@ -11,10 +11,11 @@ void setup()
 
 void loop()
 {
-    float x[NTC_N_INPUTS];
+    ntc_input_t x[NTC_N_INPUTS];
     x[NTC_IN_ADC] = analogRead(A0);
-    if (ntc_in_range(x)) {
-        Serial.println(ntc_predict(x));
+    if (ntc_in_range_fixed(x)) {
+        Serial.print(ntc_predict_fixed(x));
+        Serial.println(F(" hundredths of a degree"));
     } else {
         Serial.println(F("out of range"));
     }

@@ -1,0 +1,40 @@
+"""cppcheck's MISRA add-on finds nothing but the deviations that the docs list."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import gmdhgen
+from gmdhgen.emit.c import c_files
+from gmdhgen.modelfile import read_model
+from gmdhgen.prices import ProductSpelling
+from tests.glue.tools import MODELS, run
+from tests.support import ROOT
+from tests.toolchains import require_program
+
+
+def findings(*flags):
+    command = ["cppcheck", "-q", "--addon=misra", "--enable=style,portability", "--std=c99"]
+    printed = run(*command, "--template={id} {file}:{line}", *flags)
+    return dict(line.removeprefix("misra-c2012-").split() for line in printed.splitlines())
+
+
+def test_the_listed_deviations_are_all_that_is_found(cli):
+    require_program("cppcheck", "cppcheck")
+    cli("export", ROOT / "examples/generated/gas_z.json", "--self-test")
+    cli("export", MODELS / "ntc.json", "--self-test")
+    options = {"target": "rv32ec", "arithmetic": "fixed32", "method": "layered", "folds": 2}
+    gmdhgen.fit(MODELS.parent / "tables/dew_point.csv", effort="quick", **options).save("wide.json")
+    for path in (MODELS / "ntc.json", Path("wide.json")):
+        model = read_model(path)
+        for product in get_args(ProductSpelling):
+            name = f"{path.stem}_{product}"
+            texts = c_files(name, model.signature, model.point.program, product=product)
+            for file, text in texts.items():
+                Path(file).write_text(text)
+
+    found = findings("-D__GNUC__", "-D__AVR__", ".")
+    listed = re.findall(r"^\| `([\w.]+)`", (ROOT / "docs/misra.md").read_text(), re.M)
+    assert {rule: place for rule, place in found.items() if rule not in listed} == {}
+    assert "10.1" in found, "the add-on did not run"
+    assert set(findings("gas_z.c", "gas_z_self_test.c")) == {"2.4"}
