@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 import msgspec
 
@@ -20,6 +20,7 @@ from gmdhgen.quantities import Quantity
 FILE_NAME = "gmdhgen.toml"
 
 Settings = dict[str, Any]
+_PathText = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
 
 _PLACES = {"table": Path, "out_dir": Path}
 # Two ways to say one thing, so that a setting also overrides its rival.
@@ -109,7 +110,7 @@ def _settings(section: Mapping[str, Any], folder: Path, place: str, *other_keys:
 def _converted(key: str, value: Any, folder: Path) -> Any:
     kind = _key_types()[key]
     if kind is Path or os.PathLike[str] in get_args(kind):
-        text = msgspec.convert(value, str)
+        text = msgspec.convert(value, _PathText)
         is_chip = key == "target" and Path(text).name == text and not text.lower().endswith(".toml")
         return text if is_chip else folder / text
     if kind == Quantity | None:

@@ -119,6 +119,7 @@ def test_a_faulty_template_does_not_cost_the_fit(cli, project, monkeypatch):
         ("folds = 2", "max_time = '1s'", ["not both"]),
         ('"1s"', "0.5", ["needs a unit"]),
         ('["area"]', '"area"', ["ignore", "Expected `array`"]),
+        ('"made"', '"a\\u0000"', ["out_dir", "Expected `str` matching"]),
         ("[0, 9]", "[9]", ["ranges", "length 2"]),
         ('w = "mm"', 'ww = "mm"', ["[models.area]", "did you mean 'w'"]),
         ('table = "data/t.csv"\nignore', "ignore", ["[models.edge]", "table is missing"]),
