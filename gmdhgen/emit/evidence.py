@@ -89,7 +89,7 @@ def header_evidence(model: ModelFile) -> list[str]:
         ]
 
     return [
-        *([] if model.met else ["BUDGET NOT MET: see the figures marked OVER."]),
+        *([] if model.met else ["BUDGET NOT MET: see the limits below."]),
         f"Error on {point.basis}:",
         *listed(error_figures(point.errors, model.budget)),
         f"Cost on {chip_text(target)}, for {operations_text(model)}:",
