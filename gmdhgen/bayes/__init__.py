@@ -1,0 +1,1 @@
+"""Bayesian network classifiers: their learning, and their integer tables."""

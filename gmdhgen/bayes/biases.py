@@ -1,0 +1,99 @@
+"""Tilts the prior toward the classes that have a limit on their recall."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from gmdhgen.arrays import Floats, Indices, Singles
+from gmdhgen.bayes.confusion import Confusion, Limits, allowed_misses
+
+# A limit that is only just kept on these rows fails on half of all others. So the first aims
+# leave this many standard deviations of room.
+_ROOM = (2.0, 1.5, 1.0, 0.5, 0.0)
+_RELAXATION = math.sqrt(2)
+# In nats: about what rounding the tables to bytes moves a sum by.
+_CLEARANCE = 1 / 16
+# A larger bias would leave the tables only a few steps of their bytes.
+_LARGEST_BIAS = 64.0
+_ROUNDS = 12
+
+
+class Verdicts(NamedTuple):
+    """For each class and row, its log-odds up to a constant of the row. `y` is the truth."""
+
+    odds: Singles
+    y: Indices
+
+    def confusion(self, biases: Floats) -> Confusion:
+        return Confusion.of(self.y, (self.odds + biases[:, None]).argmax(axis=0), len(biases))
+
+
+class Tilt(NamedTuple):
+    biases: Floats
+    # How many aims were given up before one could be met. Lower is safer.
+    concessions: int
+
+
+class _Aim(NamedTuple):
+    room: float
+    slack: float
+
+    def misses(self, share: float, rows: int) -> int:
+        deviation = math.sqrt(rows * share * max(1 - share, 0))
+        return max(int(self.slack * allowed_misses(share, rows) - self.room * deviation), 0)
+
+
+class _Need(NamedTuple):
+    """The class `at` must win at least `hits` of the rows that `odds` describes."""
+
+    at: int
+    hits: int
+    odds: Singles
+
+
+def tilt(evidence: Sequence[Verdicts], limits: Limits) -> Tilt:
+    """The least biases that keep all limits with room or, failing that, miss them all alike."""
+    classes, rate = len(evidence[0].odds), limits.max_error_rate
+    limited = [
+        (at, 1 - recall, odds[:, y == at])
+        for at, recall in sorted(limits.min_recall.items())
+        for odds, y in evidence
+    ]
+    for concessions, aim in enumerate(_aims()):
+        needs = [
+            _Need(at, odds.shape[1] - aim.misses(share, odds.shape[1]), odds)
+            for at, share, odds in limited
+        ]
+        biases = _least_biases([need for need in needs if need.hits > 0], classes)
+        if biases is not None and (
+            rate is None
+            or all(v.confusion(biases).misses.sum() <= aim.misses(rate, len(v.y)) for v in evidence)
+        ):
+            return Tilt(biases, concessions)
+    raise AssertionError("an aim that allows every miss is always met")
+
+
+def _aims() -> Iterator[_Aim]:
+    yield from (_Aim(room, 1.0) for room in _ROOM)
+    yield from (_Aim(0.0, _RELAXATION**step) for step in count(1))
+
+
+def _least_biases(needs: Sequence[_Need], classes: int) -> Floats | None:
+    """Raising one class only harms the others, so raising each as needed finds the least."""
+    biases = np.zeros(classes)
+    for _ in range(_ROUNDS):
+        before = biases.copy()
+        for at, hits, odds in needs:
+            rivals = odds + biases[:, None]
+            rivals[at] = -np.inf
+            needed = np.partition(rivals.max(axis=0) - odds[at], hits - 1)[hits - 1]
+            if biases[at] <= needed:
+                biases[at] = needed + _CLEARANCE
+        if biases.max() > _LARGEST_BIAS:
+            return None
+        if np.array_equal(biases, before):
+            return biases
+    return None

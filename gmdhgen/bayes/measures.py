@@ -1,0 +1,52 @@
+"""Measures of a table's difficulty, and of a network's density."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean
+
+from scipy.special import entr
+
+from gmdhgen.arrays import Indices
+from gmdhgen.bayes.network import Network, Node
+from gmdhgen.bayes.tally import Tally
+
+
+@dataclass(frozen=True)
+class TableMeasures:
+    """After discretising and filling. Entropy and information are in bits."""
+
+    class_entropy: float
+    mutual_information: tuple[float, ...]
+    # For each feature, the share of rows that a majority vote on it alone gets right.
+    affinity: tuple[float, ...]
+
+    @property
+    def mean_mutual_information(self) -> float:
+        return fmean(self.mutual_information)
+
+    @property
+    def amfds(self) -> float:
+        return fmean(self.affinity)
+
+
+def measure_table(tally: Tally) -> TableMeasures:
+    counts = [tally.counts(Node(feature))[0] for feature in tally.features]
+    entropy = _entropy(tally.class_counts)
+    return TableMeasures(
+        entropy,
+        tuple(max(entropy + _entropy(each.sum(axis=1)) - _entropy(each), 0.0) for each in counts),
+        tuple(float(each.max(axis=1).sum() / each.sum()) for each in counts),
+    )
+
+
+def maximum_links(features: int, max_parents: int) -> int:
+    return sum(min(earlier + 1, max_parents) for earlier in range(features))
+
+
+def link_density(network: Network, features: int, max_parents: int) -> float:
+    """The share of the links that K2 could have made. It says nothing of the tables' sizes."""
+    return network.links / maximum_links(features, max_parents)
+
+
+def _entropy(counts: Indices) -> float:
+    return float(entr(counts / counts.sum()).sum() / math.log(2))
