@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from gmdhgen.arrays import Singles
+from gmdhgen.arrays import Values
 from gmdhgen.data.frames import frame_table, is_frame
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
@@ -20,7 +20,7 @@ from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.options import FitOptions, Reading
 from gmdhgen.pipeline.export import at_point, c_outputs, model_output
 from gmdhgen.pipeline.figures import figures
-from gmdhgen.pipeline.predict import array_answers, table_answers
+from gmdhgen.pipeline.predict import array_answers, as_labels, table_answers
 
 # A path, an array, a frame, or a mapping from names to columns.
 Data = PathLike | ArrayLike | Mapping[str, ArrayLike]
@@ -45,15 +45,16 @@ class Model:
         """The errors and the cost, under the keys of `gmdhgen show --json`."""
         return figures(self._file)
 
-    def predict(self, x: Data, **reading: Any) -> Singles:
-        """The chip's answer for each row, or NaN where an input is missing.
+    def predict(self, x: Data, **reading: Any) -> Values:
+        """The chip's answer for each row, or NaN where an input is missing. A classifier
+        answers every row, with the label of a class.
 
         A table's or frame's columns are found by name; an array's are in the order of `x[]`.
         """
         how = _checked("predict", Reading, reading)
         if isinstance(x, str | os.PathLike) or is_frame(x):
-            return table_answers(self._file, _table(x, None, how))
-        return array_answers(self._file, x, how)
+            return as_labels(self._file, table_answers(self._file, _table(x, None, how)))
+        return as_labels(self._file, array_answers(self._file, x, how))
 
     def export(
         self,

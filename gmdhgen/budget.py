@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats
-from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
+from gmdhgen.labels import find_label
 from gmdhgen.options import FitOptions, flag
 from gmdhgen.quantities import FRACTION, PLAIN, SIZE, TIME, Units, parse_quantity
 from gmdhgen.signature import Column
@@ -25,6 +26,8 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     max_abs_error: Positive | None = None
     max_rel_error: Positive | None = None
     rel_floor: Positive | None = None
+    max_error_rate: Positive | None = None
+    min_recall: dict[str, Annotated[float, Meta(gt=0, le=1)]] | None = None  # by class
     max_seconds: Positive | None = None  # if the limit was given as a time
     max_cycles: Positive | None = None
     max_flash: Positive | None = None
@@ -41,7 +44,12 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def limits_error(self) -> bool:
-        return self.limits_mean_error or self.limits_largest_error
+        limits_classes = self.max_error_rate is not None or bool(self.min_recall)
+        return self.limits_mean_error or self.limits_largest_error or limits_classes
+
+    @property
+    def limits_only_recall(self) -> bool:
+        return bool(self.min_recall) and self.max_error_rate is None
 
     @property
     def limits_cost(self) -> bool:
@@ -49,7 +57,7 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def has_compound_error(self) -> bool:
-        return self.limits_error and self.max_cycles is not None
+        return self.limits_error and self.max_cycles is not None and not self.limits_only_recall
 
     def at_clock(self, clock_hz: float) -> "Budget":
         if self.max_seconds is None:
@@ -109,6 +117,8 @@ def parse_budget(options: FitOptions, clock_hz: float, output: Column) -> Budget
         max_abs_error=in_output_units("max_abs_error"),
         max_rel_error=share("max_rel_error"),
         rel_floor=in_output_units("rel_floor"),
+        max_error_rate=share("max_error_rate"),
+        min_recall=_recalls(options, output) or None,
         max_seconds=seconds,
         max_cycles=read("max_cycles", PLAIN, "8000"),
         max_flash=read("max_flash", SIZE, "2KB or 2048"),
@@ -119,3 +129,15 @@ def parse_budget(options: FitOptions, clock_hz: float, output: Column) -> Budget
         message = "the compound error needs an error limit and a time limit, so it is not used"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
     return budget
+
+
+def _recalls(options: FitOptions, output: Column) -> dict[str, float]:
+    found = {}
+    for name, given in options.min_recall.items():
+        if (label := find_label(str(name), output.labels)) is None:
+            hint = suggestion(str(name), output.labels)
+            raise GmdhgenError(f"--min-recall: {output.name!r} has no class {name!r}; {hint}")
+        found[label] = parse_quantity(given, FRACTION, "--min-recall", "fault=99%")
+        if found[label] > 1:
+            raise GmdhgenError(f"--min-recall: {given!r} is over 100%; write it like fault=99%")
+    return {label: found[label] for label in output.labels if label in found}

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from gmdhgen.confusion import Confusion
 from gmdhgen.ir.cost import Cost
 from gmdhgen.ir.program import Program
 
@@ -18,6 +19,9 @@ class Errors(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     max_abs_error: NotNegative
     mdl: float
     max_rel_error: NotNegative | None = None
+
+
+AnyErrors = Errors | Confusion
 
 
 class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -40,17 +44,45 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         return f"all {self.rows} rows, held out in turn in {self.folds} folds{by_group}"
 
 
-class Description(Struct, frozen=True, forbid_unknown_fields=True):
+class Graph(Struct, frozen=True, forbid_unknown_fields=True):
+    """A Bayesian network, and the K2 run that gave it or that it was pruned from."""
+
+    score: str
+    max_parents: Annotated[int, Meta(ge=1)]
+    # Those of each feature in the network, besides the class.
+    parents: dict[str, tuple[str, ...]]
+
+    @property
+    def links(self) -> int:
+        return sum(1 + len(parents) for parents in self.parents.values())
+
+    def link_density(self, features: int) -> float:
+        """The share of the links that K2 could have made. It says nothing of the tables' sizes."""
+        return self.links / maximum_links(features, self.max_parents)
+
+
+def maximum_links(features: int, max_parents: int) -> int:
+    return sum(min(earlier + 1, max_parents) for earlier in range(features))
+
+
+class Description(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A model family's own account of the network. Nothing is computed from its lines."""
 
     family: str
     nodes: int
     lines: tuple[str, ...]
+    graph: Graph | None = None
 
 
 class Point(Struct, frozen=True, forbid_unknown_fields=True):
-    errors: Errors
+    errors: AnyErrors
     basis: Basis
     cost: Cost
     network: Description
     program: Program
+
+    @property
+    def misfit(self) -> Errors:
+        """The errors, where the point is known to fit a quantity."""
+        assert isinstance(self.errors, Errors)
+        return self.errors

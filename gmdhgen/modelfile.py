@@ -1,18 +1,21 @@
 """The model file: all that is needed to export, predict and verify, as JSON."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import msgspec
 from msgspec import Meta, Struct
 
 from gmdhgen.budget import Budget
+from gmdhgen.confusion import Confusion
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import read_bytes
 from gmdhgen.front import Point
 from gmdhgen.ir.assembly import integer_program
+from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.listing import from_listing, to_listing
 from gmdhgen.ir.program import Function, Program
+from gmdhgen.options import Arithmetic
 from gmdhgen.signature import Signature
 from gmdhgen.target import Target
 
@@ -24,11 +27,14 @@ class TableDigest(Struct, frozen=True, forbid_unknown_fields=True):
     digest: str
 
 
-class Search(Struct, frozen=True, forbid_unknown_fields=True):
+class Search(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     method: str
     criterion: str | None
     effort: str
     seed: int
+    # A classifier's, where the user set them.
+    score: str | None = None
+    max_parents: int | None = None
 
 
 class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -52,7 +58,11 @@ class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
                     raise ValueError(f"a program reads beyond the {inputs} inputs")
             if point.program.is_fixed:
                 _check_interface(point.program, self.signature)
-            if self.budget.max_rel_error is not None and point.errors.max_rel_error is None:
+            if self.signature.has_classes:
+                _check_classifier(point, self.signature, self.budget)
+            elif point.program.is_classifier or isinstance(point.errors, Confusion):
+                raise ValueError("a classifier's output has no labels")
+            elif self.budget.max_rel_error is not None and point.errors.max_rel_error is None:
                 raise ValueError("a point lacks max_rel_error")
 
     @property
@@ -67,7 +77,29 @@ def _check_interface(program: Program, signature: Signature) -> None:
     types = {op.type for op in program.core.ops if op.kind == "input"}
     types |= {str(column.type) for column in signature.inputs}
     is_typed = len(types) == 1 and program.core.type == signature.output_type
-    if not is_typed or program != integer_program(program.core, signature, program.arithmetic):
+    if not is_typed or program != integer_program(
+        program.core, signature, cast(Arithmetic, program.arithmetic)
+    ):
+        raise ValueError("a program does not match the signature")
+
+
+def _check_classifier(point: Point, signature: Signature, budget: Budget) -> None:
+    labels, errors, inputs = signature.output.labels, point.errors, signature.inputs
+    if not (point.program.is_classifier and point.network.graph and isinstance(errors, Confusion)):
+        raise ValueError("the output has labels, but a point is no classifier")
+    is_square = {len(errors.counts), *map(len, errors.counts)} == {len(labels)}
+    if errors.labels != labels or not is_square or not any(map(any, errors.counts)):
+        raise ValueError("a confusion matrix does not match the classes")
+    if not {*(budget.min_recall or ())} <= {*labels}:
+        raise ValueError("min_recall names no class")
+    if any(c.type != signature.input_type or bool(c.labels) == bool(c.scale) for c in inputs):
+        raise ValueError("a column lacks its scale or type")
+    classifier = Classifier.of(point.program.core)
+    if classifier.classes != len(labels) or any(
+        classifier.input_type != signature.input_type
+        or len(inputs[at].labels) != (0 if bins.thresholds else bins.size)
+        for at, bins in classifier.bins.items()
+    ):
         raise ValueError("a program does not match the signature")
 
 

@@ -12,6 +12,8 @@ from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import PathLike
 from gmdhgen.quantities import Quantity
 
+FAMILIES = ("gmdh", "bayes")
+SCORES = ("bayes", "bdeu", "entropy", "aic", "mdl", "fcll", "npfldf")
 METHODS = ("grow", "layered")
 CRITERIA = ("ce", "sse", "rmse", "rrse", "rae", "mdl")
 EFFORTS = ("quick", "normal", "thorough")
@@ -19,6 +21,14 @@ DECIMALS = ("point", "comma")
 _NAMED_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": " "}
 Arithmetic = Literal["float32", "fixed16", "fixed32"]
 ARITHMETICS = get_args(Arithmetic)
+# The options that mean nothing to the other family.
+_OWN_OPTIONS = {
+    "gmdh": (
+        *("max_rrse", "max_rmse", "max_abs_error", "max_rel_error", "rel_floor"),
+        *("arithmetic", "method"),
+    ),
+    "bayes": ("max_error_rate", "min_recall", "nominal", "score", "max_parents"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +77,8 @@ class FitOptions(Reading):
     max_abs_error: Quantity | None = None
     max_rel_error: Quantity | None = None
     rel_floor: Quantity | None = None
+    max_error_rate: Quantity | None = None
+    min_recall: Mapping[str, Quantity] = field(default_factory=dict)
     max_time: Quantity | None = None
     max_cycles: Quantity | None = None
     max_flash: Quantity | None = None
@@ -75,6 +87,7 @@ class FitOptions(Reading):
     predict: str | None = None
     inputs: Sequence[str] | None = None
     ignore: Sequence[str] = ()
+    nominal: Sequence[str] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     scales: Mapping[str, float] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
@@ -84,6 +97,9 @@ class FitOptions(Reading):
     group: str | None = None
     seed: int = 0
 
+    family: str = "gmdh"
+    score: str | None = None
+    max_parents: int | None = None
     arithmetic: Arithmetic = "float32"
     method: str = "grow"
     criterion: str | None = None
@@ -93,10 +109,12 @@ class FitOptions(Reading):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("inputs", "ignore"):
+        for name in ("inputs", "ignore", "nominal"):
             if isinstance(getattr(self, name), str):
                 raise GmdhgenError(f"{name}: give a list of names, as in {[getattr(self, name)]}")
         for name, allowed in (
+            ("family", FAMILIES),
+            ("score", SCORES),
             ("arithmetic", ARITHMETICS),
             ("method", METHODS),
             ("criterion", CRITERIA),
@@ -106,10 +124,12 @@ class FitOptions(Reading):
                 raise GmdhgenError(
                     f"--{name}: {getattr(self, name)!r} is not one of {', '.join(allowed)}"
                 )
-        for name, least in (("folds", 2), ("seed", 0), ("jobs", 1)):
+        for name, least in (("folds", 2), ("seed", 0), ("jobs", 1), ("max_parents", 1)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-                raise GmdhgenError(f"--{name}: {value!r} must be a whole number from {least} up")
+                raise GmdhgenError(
+                    f"{flag(name)}: {value!r} must be a whole number from {least} up"
+                )
         for one, other in (
             ("max_time", "max_cycles"),
             ("validation", "folds"),
@@ -119,10 +139,21 @@ class FitOptions(Reading):
                 raise GmdhgenError(f"give {flag(one)} or {flag(other)}, not both")
         if self.weight is not None and not 0 <= self.weight <= 1:
             raise GmdhgenError(f"--weight: {self.weight} must lie between 0 and 1")
-        if self.scales and self.arithmetic == "float32":
+        self._check_family()
+        if self.scales and (self.family, self.arithmetic) == ("gmdh", "float32"):
             raise GmdhgenError("--scale needs --arithmetic fixed16 or fixed32")
         if self.rel_floor is not None and self.max_rel_error is None:
             raise GmdhgenError("--rel-floor needs --max-rel-error")
+
+    def _check_family(self) -> None:
+        for family, names in _OWN_OPTIONS.items():
+            for name in names if family != self.family else ():
+                if getattr(self, name) not in (None, (), [], {}, getattr(FitOptions, name, None)):
+                    raise GmdhgenError(f"{flag(name)} needs --family {family}")
+        if self.family == "bayes" and self.criterion not in (None, "ce"):
+            raise GmdhgenError(f"--criterion {self.criterion} needs --family gmdh; see --score")
+        if not isinstance(self.min_recall, Mapping):
+            raise GmdhgenError("min_recall: give it by class, as in {'fault': '99%'}")
 
     @property
     def files(self) -> list[Path]:

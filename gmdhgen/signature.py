@@ -12,6 +12,9 @@ FLOAT32_MAX = float(np.finfo(np.float32).max)
 Range = tuple[float, float]
 IntegerType = Literal["i16", "i32"]
 
+MOST_CLASSES = 255
+MOST_LABELS = 4096
+
 
 def single(value: float) -> float:
     """The nearest float32."""
@@ -31,7 +34,9 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     name: str
     observed: Range
     declared: Range | None = None
-    kind: Literal["real"] = "real"
+    kind: Literal["real", "nominal"] = "real"
+    # The values of a nominal column. The C is given their positions.
+    labels: tuple[str, ...] = ()
     unit: str = ""
     description: str = ""
     # In fixed point: what one count is worth, the type that holds the counts, and the range
@@ -41,6 +46,8 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     widened: Range | None = None
 
     def __post_init__(self) -> None:
+        if (self.kind == "nominal") != bool(self.labels) or len({*self.labels}) < len(self.labels):
+            raise ValueError("a nominal column, and no other, has distinct labels")
         for low, high in (self.observed, self.range):
             if not -FLOAT32_MAX <= low <= high <= FLOAT32_MAX:
                 raise ValueError(f"{low:g} to {high:g} is no range of floats")
@@ -65,6 +72,11 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
         return low, high
 
     @property
+    def missing_code(self) -> int:
+        """What a classifier is given for a value that is not known."""
+        return -(2**15) if self.type == "i16" else -(2**31)
+
+    @property
     def middle_count(self) -> int:
         return (sum(self.count_range) + 1) // 2
 
@@ -76,6 +88,10 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def output(self) -> Column:
         return self.outputs[0]
+
+    @property
+    def has_classes(self) -> bool:
+        return self.output.kind == "nominal"
 
     @property
     def input_type(self) -> str:
@@ -101,10 +117,16 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
             return f"x[] was {old.input_names} and is now {self.input_names}"
         pairs = zip((*old.inputs, old.output), (*self.inputs, self.output), strict=True)
         for before, after in pairs:
-            if before.type is not None and _counts_text(before) != _counts_text(after):
+            if before.labels != after.labels[: len(before.labels) or None]:
+                return f"{after.name!r} was {_counts_text(before)} and is now {_counts_text(after)}"
+            if before.type != after.type and before.labels and before.type:
+                return f"x[] held int{before.type[1:]}_t, and no longer does"
+            if before.scale is not None and _counts_text(before) != _counts_text(after):
                 return f"{after.name!r} was {_counts_text(before)} and is now {_counts_text(after)}"
         return None
 
 
 def _counts_text(column: Column) -> str:
+    if column.labels:
+        return f"one of {list(column.labels)}"
     return f"int{column.type[1:]}_t counts of {column.scale}" if column.type else "a float"

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gmdhgen.errors import GmdhgenError
+from gmdhgen.lookup_prices import LookupPrices, rough_lookup_prices
 from gmdhgen.prices import FixedPoint, IntegerPrices, Prices, ProductSpelling, flat_prices
 from gmdhgen.quantities import FREQUENCY, PLAIN, SIZE, TIME, parse_quantity
 from gmdhgen.target_file import (
@@ -46,6 +47,7 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     prices: Prices | None = None
     fixed16: FixedPoint | None = None
     fixed32: FixedPoint | None = None
+    classifier: LookupPrices | None = None
 
     def __post_init__(self) -> None:
         if not self.name:
@@ -63,6 +65,10 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     @property
     def price_tables(self) -> Prices:
         return self.prices or flat_prices(self.t_add, self.t_mul)
+
+    @property
+    def lookup_prices(self) -> LookupPrices:
+        return self.classifier or rough_lookup_prices(self.t_add)
 
     def fixed_point(self, arithmetic: str) -> FixedPoint:
         return (self.fixed16 if arithmetic == "fixed16" else self.fixed32) or FixedPoint()
@@ -131,6 +137,7 @@ def target_of(file: TargetFile, source: Source) -> Target:
             prices=file.prices,
             fixed16=file.fixed16,
             fixed32=file.fixed32,
+            classifier=file.classifier,
         )
     except ValueError as error:
         raise GmdhgenError(f"{source.label}: {error}") from None

@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import read_bytes
+from gmdhgen.lookup_prices import LookupPrices, LookupTable
 from gmdhgen.prices import FixedPoint, Prices, ProductPrices, ShapePrices, SumPrices
 
 FORMAT_VERSION = 1
@@ -54,6 +55,7 @@ class TargetFile(Board, frozen=True, kw_only=True):
     prices: Prices | None = None
     fixed16: FixedPoint | None = None
     fixed32: FixedPoint | None = None
+    classifier: LookupPrices | None = None
 
 
 class Source(NamedTuple):
@@ -69,6 +71,8 @@ _TABLES: dict[str, type[Struct]] = {
     "": TargetFile,
     "toolchain": Toolchain,
     "prices": Prices,
+    "classifier": LookupPrices,
+    **dict.fromkeys(("classifier.cycles", "classifier.flash", "classifier.ram"), LookupTable),
     "add": SumPrices,
     "mul": ProductPrices,
     **dict.fromkeys(("fixed16", "fixed32"), FixedPoint),
@@ -127,7 +131,7 @@ def _explained(complaint: str) -> str:
     if unknown is None:
         return complaint.replace("`$.", "`")
     key, table = unknown[1], unknown[2] or ""
-    known = _TABLES.get(table.rpartition(".")[2], Board).__struct_fields__
+    known = (_TABLES.get(table) or _TABLES.get(table.rpartition(".")[2], Board)).__struct_fields__
     # A key that starts a known one is a better guess than one that merely looks like it.
     hint = suggestion(next((each for each in known if each.startswith(key)), key), known)
     return f"unknown key {key!r}{f' in [{table}]' if table else ''}; {hint}"

@@ -15,6 +15,7 @@ from gmdhgen.data.table import Table
 from gmdhgen.emit.evidence import Figure, chip_text, cost_figures, error_figures
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import PathLike
+from gmdhgen.front import Errors
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.options import FitOptions, Reading
 from gmdhgen.pipeline.export import sources
@@ -59,7 +60,7 @@ def assert_error(
     verdict = verify(file, opened)
     if verdict.errors is None:
         raise GmdhgenError(f"{opened.label}: {file.signature.output.name!r} has no values")
-    if not np.isfinite(verdict.errors.sse):
+    if isinstance(verdict.errors, Errors) and not np.isfinite(verdict.errors.sse):
         raise AssertionError(f"on {opened.label}: the model's result is not finite on every row")
     # A budget is met by either of its limits on the RMS error. Limits given here must all hold.
     is_met = file is stored and Goal(file.budget, file.target).reaches(verdict.errors)
@@ -140,7 +141,7 @@ def _with_limits(model: ModelFile, **limits: Any) -> ModelFile:
     options = FitOptions(target=model.target.name, **limits)
     budget = parse_budget(options, model.target.clock_hz, model.signature.output)
     # The stored points may lack the relative error, which the table is about to give.
-    point = replace(model.point, errors=replace(model.point.errors, max_rel_error=np.inf))
+    point = replace(model.point, errors=replace(model.point.misfit, max_rel_error=np.inf))
     return replace(model, budget=budget, front=(point,), chosen=0)
 
 

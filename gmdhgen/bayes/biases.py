@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices, Singles
-from gmdhgen.bayes.confusion import Confusion, Limits, allowed_misses
+from gmdhgen.bayes.limits import Limits
+from gmdhgen.confusion import allowed_misses
 
 # A limit that is only just kept on these rows fails on half of all others. So the first aims
 # leave this many standard deviations of room.
@@ -27,8 +28,8 @@ class Verdicts(NamedTuple):
     odds: Singles
     y: Indices
 
-    def confusion(self, biases: Floats) -> Confusion:
-        return Confusion.of(self.y, (self.odds + biases[:, None]).argmax(axis=0), len(biases))
+    def misses(self, biases: Floats) -> int:
+        return int(np.count_nonzero((self.odds + biases[:, None]).argmax(axis=0) != self.y))
 
 
 class Tilt(NamedTuple):
@@ -69,8 +70,7 @@ def tilt(evidence: Sequence[Verdicts], limits: Limits) -> Tilt:
         ]
         biases = _least_biases([need for need in needs if need.hits > 0], classes)
         if biases is not None and (
-            rate is None
-            or all(v.confusion(biases).misses.sum() <= aim.misses(rate, len(v.y)) for v in evidence)
+            rate is None or all(v.misses(biases) <= aim.misses(rate, len(v.y)) for v in evidence)
         ):
             return Tilt(biases, concessions)
     raise AssertionError("an aim that allows every miss is always met")

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gmdhgen.arrays import Indices
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.signature import Signature
 
 Codes = NDArray[np.int64]
 
@@ -30,3 +32,11 @@ class Examples:
     def rows(self, chosen: Indices) -> "Examples":
         groups = None if self.groups is None else self.groups[chosen]
         return replace(self, x=self.x[chosen], y=self.y[chosen], groups=groups)
+
+
+def examples_of(data: Dataset, signature: Signature) -> Examples:
+    counts = np.asfortranarray(data.x, np.int64)
+    counts[counts == signature.inputs[0].missing_code] = MISSING
+    values = tuple(len(column.labels) or None for column in signature.inputs)
+    classes = len(signature.output.labels)
+    return Examples(counts, data.y.astype(np.intp), values, classes, data.groups)

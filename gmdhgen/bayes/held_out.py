@@ -12,9 +12,9 @@ from gmdhgen.arrays import Floats, Indices, Singles
 from gmdhgen.bayes.binning import binned
 from gmdhgen.bayes.costs import node_costs, prior_costs
 from gmdhgen.bayes.examples import Examples
-from gmdhgen.bayes.folds import stratified_folds
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.tally import Tally
+from gmdhgen.data.folds import stratified_folds
 from gmdhgen.data.splits import others
 
 _FOLDS = 5

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gmdhgen.arrays import Indices, Singles
-from gmdhgen.bayes.confusion import Limits, allowed_misses
+from gmdhgen.bayes.limits import Limits
+from gmdhgen.confusion import allowed_misses
 
 # Log-odds beyond this are certainty, and float32 is slow or overflows on them.
 _CERTAIN = 30.0

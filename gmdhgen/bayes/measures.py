@@ -1,4 +1,4 @@
-"""Measures of a table's difficulty, and of a network's density."""
+"""Measures of a table's difficulty."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from statistics import fmean
 from scipy.special import entr
 
 from gmdhgen.arrays import Indices
-from gmdhgen.bayes.network import Network, Node
+from gmdhgen.bayes.network import Node
 from gmdhgen.bayes.tally import Tally
 
 
@@ -37,15 +37,6 @@ def measure_table(tally: Tally) -> TableMeasures:
         tuple(max(entropy + _entropy(each.sum(axis=1)) - _entropy(each), 0.0) for each in counts),
         tuple(float(each.max(axis=1).sum() / each.sum()) for each in counts),
     )
-
-
-def maximum_links(features: int, max_parents: int) -> int:
-    return sum(min(earlier + 1, max_parents) for earlier in range(features))
-
-
-def link_density(network: Network, features: int, max_parents: int) -> float:
-    """The share of the links that K2 could have made. It says nothing of the tables' sizes."""
-    return network.links / maximum_links(features, max_parents)
 
 
 def _entropy(counts: Indices) -> float:

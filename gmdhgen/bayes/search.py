@@ -12,20 +12,19 @@ import numpy as np
 from gmdhgen.arrays import Floats
 from gmdhgen.bayes.biases import Verdicts, tilt
 from gmdhgen.bayes.binning import Binning
-from gmdhgen.bayes.confusion import Confusion, Limits
-from gmdhgen.bayes.costs import estimate
+from gmdhgen.bayes.costs import Costs, estimate
 from gmdhgen.bayes.examples import Examples
 from gmdhgen.bayes.held_out import HeldOut
 from gmdhgen.bayes.k2 import k2
+from gmdhgen.bayes.limits import Limits
 from gmdhgen.bayes.loss import Loss
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.pruning import Pruner
 from gmdhgen.bayes.scores import SCORES
-from gmdhgen.bayes.tables import Tables, quantise
 from gmdhgen.bayes.tally import Tally
 
-# What a 16-bit index reaches.
-_LARGEST_TABLE = 1 << 16
+# The largest array that a compiler for an 8-bit chip takes.
+_LARGEST_TABLE = (1 << 15) - 1
 
 # Positive, and quick: it is asked of thousands of networks.
 Price = Callable[[Network, Binning], float]
@@ -35,21 +34,20 @@ Item = TypeVar("Item")
 @dataclass(frozen=True, eq=False)
 class Candidate:
     network: Network
-    tables: Tables
+    costs: Costs
     # The log-odds that each class was granted, on top of its prior.
     biases: Floats
     # The K2 run that gave the network, or the one that it was pruned from.
     score: str
     max_parents: int
     # On the search's own folds. They chose the network, so this certifies nothing.
-    expected: Confusion | None = None
+    expected_error: float | None = None
 
 
 def plain_k2(train: Examples, score: str = "bayes", max_parents: int = 2) -> Candidate:
     tally = Tally(train)
     network = k2(tally, score, max_parents)
-    tables = quantise(estimate(tally, network))
-    return Candidate(network, tables, np.zeros(train.classes), score, max_parents)
+    return Candidate(network, estimate(tally, network), np.zeros(train.classes), score, max_parents)
 
 
 def search_front(
@@ -60,6 +58,7 @@ def search_front(
     scores: Sequence[str] = tuple(SCORES),
     max_parents: int = 4,
     seed: int = 0,
+    progress: Callable[[float], object] = lambda _: None,
 ) -> list[Candidate]:
     """By rising price, each better than the last, whether `limits` allow its price or not.
 
@@ -70,8 +69,10 @@ def search_front(
     loss = Loss(held_out.y, train.classes, limits)
     pruner = Pruner(held_out, loss, lambda network: price(network, tally.binning), limits.max_price)
     origins: dict[Network, tuple[str, int]] = {}
-    for start, run in _starts(tally, scores, max_parents).items():
+    starts = _starts(tally, scores, max_parents)
+    for done, (start, run) in enumerate(starts.items(), 1):
         pruner.prune(start)
+        progress(done / len(starts))
         origins |= {network: run for network in pruner.trials if network not in origins}
 
     trials = pruner.trials
@@ -84,10 +85,9 @@ def search_front(
             # The folds are honest, but their cuts differ from the model's, so both must agree.
             own = -estimate(tally, network).sums(train.x).T.astype(np.float32)
             biases, concessions = tilt([folds, Verdicts(own, train.y)], limits)
-        tables = quantise(estimate(tally, network, biases))
-        expected = folds.confusion(biases)
-        candidate = Candidate(network, tables, biases, *origins[network], expected)
-        return candidate, (concessions, expected.error_rate)
+        costs, expected = estimate(tally, network, biases), folds.misses(biases) / len(train)
+        candidate = Candidate(network, costs, biases, *origins[network], expected)
+        return candidate, (concessions, expected)
 
     return [candidate for candidate, _ in _improving(map(finish, shortlist), lambda pair: pair[1])]
 

@@ -1,89 +1,39 @@
-"""The classifier that the chip runs: tables of bytes, sums, and one product for the margin."""
-
-from dataclasses import dataclass
+"""From costs in floats to the tables of bytes that the chip adds."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gmdhgen.arrays import Floats, Indices
-from gmdhgen.bayes.binning import Binning, binned
+from gmdhgen.arrays import Floats, Integers
 from gmdhgen.bayes.costs import Costs
-from gmdhgen.bayes.examples import Codes
-from gmdhgen.bayes.network import Node
-
-Bytes = NDArray[np.uint8]
-
-# A margin of this many counts is odds of e to 1, in every model.
-MARGIN_PER_NAT = 256
-MARGIN_SHIFT = 8
-LARGEST_MARGIN = 0xFFFF
-_LARGEST_ENTRY = 0xFF
-_LARGEST_FACTOR = 0xFFFF
+from gmdhgen.ir.classifier import (
+    LARGEST_COST,
+    LARGEST_WORD,
+    MARGIN_PER_NAT,
+    MARGIN_SHIFT,
+    Classifier,
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Tables:
-    """A table has a row for each of its node's cells, and a column for each class."""
-
-    binning: Binning
-    prior: Bytes
-    tables: dict[Node, Bytes]
-    # Turns a difference of sums into a margin, before the shift. It fits 16 bits.
-    margin_factor: int
-
-    @property
-    def used_features(self) -> list[int]:
-        return sorted({member for node in self.tables for member in node.members})
-
-    @property
-    def table_bytes(self) -> int:
-        return self.prior.size + sum(table.size for table in self.tables.values())
-
-    @property
-    def largest_sum(self) -> int:
-        """No class's sum exceeds this, whatever the inputs."""
-        largest = sum((t.max(axis=0) for t in self.tables.values()), self.prior.astype(np.int64))
-        return int(largest.max())
-
-    def sums(self, x: Codes) -> Codes:
-        bins, sums = binned(x, self.binning), np.tile(self.prior.astype(np.int64), (len(x), 1))
-        for node, table in self.tables.items():
-            sums += table[node.cell(bins, self.binning)]
-        return sums
-
-    def predict(self, x: Codes) -> Indices:
-        """The class with the least sum, and the first on a tie."""
-        classes: Indices = self.sums(x).argmin(axis=1)
-        return classes
-
-    def margins(self, x: Codes) -> Codes:
-        """The log-odds of the predicted class against the second, saturated to 16 bits."""
-        if len(self.prior) == 1:
-            return np.full(len(x), LARGEST_MARGIN)
-        least, second = np.partition(self.sums(x), 1, axis=1).T[:2]
-        # Both factors fit 16 bits, so the product and the half that rounds it fit 32.
-        product = np.minimum(second - least, LARGEST_MARGIN) * self.margin_factor
-        rounded = (product + (1 << MARGIN_SHIFT - 1)) >> MARGIN_SHIFT
-        margins: Codes = np.minimum(rounded, LARGEST_MARGIN)
-        return margins
-
-
-def quantise(costs: Costs) -> Tables:
+def quantise(costs: Costs, input_type: str) -> Classifier:
     """One scale serves all tables, since their entries are added. Tables of zeros are left out."""
     prior = _above_least(costs.prior)
-    tables = {node: _above_least(table) for node, table in costs.tables.items()}
-    largest = max(float(table.max()) for table in (prior, *tables.values()))
-    scale = _LARGEST_ENTRY / largest if largest else 1.0
+    tables = {node.members: _above_least(table) for node, table in costs.tables.items()}
+    largest = np.array([prior, *(table.max(axis=0) for table in tables.values())])
+    scale = 1.0
+    if largest.any():
+        # Hundreds of tables could overflow a sum. Rounding adds up to half a count for each.
+        room = LARGEST_WORD - len(largest) / 2
+        scale = min(LARGEST_COST / largest.max(), room / largest.sum(axis=0).max())
 
-    def entries(table: Floats) -> Bytes:
-        return np.rint(scale * table).astype(np.uint8)
+    def entries(table: Floats) -> Integers:
+        return np.rint(scale * table).astype(np.int64)
 
-    rounded = {node: entries(table) for node, table in tables.items()}
-    return Tables(
-        costs.binning,
+    rounded = {members: kept for members, t in tables.items() if (kept := entries(t)).any()}
+    return Classifier(
+        input_type,
+        {member: costs.binning[member] for members in rounded for member in members},
         entries(prior),
-        {node: table for node, table in rounded.items() if table.any()},
-        min(round((MARGIN_PER_NAT << MARGIN_SHIFT) / scale), _LARGEST_FACTOR),
+        rounded,
+        min(round((MARGIN_PER_NAT << MARGIN_SHIFT) / scale), LARGEST_WORD),
     )
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from collections.abc import Callable
 from dataclasses import fields
 from fractions import Fraction
 from pathlib import Path
@@ -9,7 +10,17 @@ from typing import TypeAlias
 
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
-from gmdhgen.options import ARITHMETICS, CRITERIA, DECIMALS, EFFORTS, METHODS, FitOptions, Reading
+from gmdhgen.options import (
+    ARITHMETICS,
+    CRITERIA,
+    DECIMALS,
+    EFFORTS,
+    FAMILIES,
+    METHODS,
+    SCORES,
+    FitOptions,
+    Reading,
+)
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -110,10 +121,29 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add("--effort", choices=EFFORTS, help="default: normal")
     add("--jobs", type=int, metavar="N", help="processes for folds and restarts")
 
+    add = parser.add_argument_group("classifiers").add_argument
+    add("--family", choices=FAMILIES, help="gmdh fits a quantity (default), and bayes a class")
+    add("--max-error-rate", metavar="5%", help="share of rows that get a wrong class")
+    add(
+        "--min-recall",
+        type=_recall,
+        action="append",
+        metavar="CLASS=99%",
+        help="share of that class's rows that must be recognised",
+    )
+    add_nominal(add)
+    add("--score", choices=SCORES, help="K2's (default: bayes; under a limit, each in turn)")
+    add("--max-parents", type=int, metavar="P", help="the class included (default: 2, or searched)")
+
+
+def add_nominal(add: Callable[..., object]) -> None:
+    add("--nominal", type=_names, action="extend", metavar="A,B", help="numbers that are labels")
+
 
 def fit_options(args: argparse.Namespace) -> FitOptions:
     given = {field.name: getattr(args, field.name, None) for field in fields(FitOptions)}
     given["ranges"] = dict(args.ranges or ())
+    given["min_recall"] = dict(args.min_recall or ())
     given["scales"] = dict(args.scales or ())
     return FitOptions(**{name: value for name, value in given.items() if value is not None})
 
@@ -129,6 +159,13 @@ def _range(text: str) -> tuple[str, tuple[float, float]]:
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not like COLUMN=0:100") from None
     return name.strip(), (low, high)
+
+
+def _recall(text: str) -> tuple[str, str]:
+    label, equals, share = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like CLASS=99%")
+    return label.strip(), share
 
 
 def _scale(text: str) -> tuple[str, float]:

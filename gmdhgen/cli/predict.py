@@ -8,6 +8,7 @@ from pathlib import Path
 from gmdhgen.cli import flags
 from gmdhgen.data.sources import open_table
 from gmdhgen.ir.listing import float_text
+from gmdhgen.labels import label_key
 from gmdhgen.modelfile import read_model
 from gmdhgen.pipeline.predict import table_answers
 
@@ -25,9 +26,16 @@ def add_parser(commands: flags.Commands) -> None:
 def run(args: argparse.Namespace) -> int:
     model = read_model(args.model)
     values = table_answers(model, open_table(args.table, flags.reading(args)))
-    name = model.signature.output.name
-    # The apostrophe keeps a spreadsheet from running the name as a formula.
-    header = f"'{name}" if name.startswith(_FORMULA_MARKS) else name
-    csv.writer(sys.stdout, lineterminator="\n").writerow([header])
-    sys.stdout.writelines(f"{float_text(value)}\n" for value in values)
+    output, writer = model.signature.output, csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow([_inert(output.name)])
+    if cells := [[_inert(label)] for label in output.labels]:
+        writer.writerows(cells[int(value)] for value in values)
+    else:
+        sys.stdout.writelines(f"{float_text(value)}\n" for value in values)
     return 0
+
+
+def _inert(text: str) -> str:
+    """The apostrophe keeps a spreadsheet from running the text. A number or sign is no formula."""
+    is_formula = text.startswith(_FORMULA_MARKS) and text.strip("+-") != ""
+    return f"'{text}" if is_formula and isinstance(label_key(text), str) else text

@@ -4,6 +4,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
+from gmdhgen.cli.classes import class_lines
 from gmdhgen.cli.layout import columns, print_json
 from gmdhgen.emit.evidence import (
     chip_text,
@@ -13,7 +14,7 @@ from gmdhgen.emit.evidence import (
     operations_text,
 )
 from gmdhgen.emit.names import printable
-from gmdhgen.front import Errors
+from gmdhgen.front import AnyErrors
 from gmdhgen.ir.cost import Cost
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.pipeline.figures import figures
@@ -46,13 +47,14 @@ def summary(model: ModelFile) -> list[str]:
         f"{verdict} on {printable(chip_text(model.target))}.",
         *limits_table(point.errors, point.cost, model),
         *([] if model.met else [way_out(model), *fixed_point_advice(model)]),
+        *class_lines(model),
         *(line for text in paragraphs for line in _wrapped(text)),
     ]
 
 
-def limits_table(errors: Errors, cost: Cost, model: ModelFile) -> list[str]:
+def limits_table(errors: AnyErrors, cost: Cost, model: ModelFile) -> list[str]:
     found = [*error_figures(errors, model.budget), *cost_figures(cost, model.budget, model.target)]
-    rows = [(f.name, f.reached, f.limit or "", "OVER" if f.is_over else "") for f in found]
+    rows = [(f.name, f.reached, f.limit or "", f.breach * f.is_over) for f in found]
     return columns([("", "reached", "limit", ""), *rows])
 
 

@@ -9,26 +9,30 @@ from typing import TypeVar
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
+from gmdhgen.data.nominal import is_identifier
 from gmdhgen.data.table import Table, matches
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
 from gmdhgen.options import FitOptions
-from gmdhgen.signature import FLOAT32_MAX, Column, Signature
+from gmdhgen.signature import FLOAT32_MAX, Column, Range, Signature
 
 _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`x` holds float32 values, since those are what the chip is given."""
+    """`x` holds float32 values, or a classifier's counts: what the chip is given."""
 
     x: Floats
     y: Floats
+    # Rows with one number here are never split between fitting and judging.
+    groups: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def rows(self, chosen: Indices | slice) -> "Dataset":
-        return Dataset(self.x[chosen], self.y[chosen])
+        groups = None if self.groups is None else self.groups[chosen]
+        return Dataset(self.x[chosen], self.y[chosen], groups)
 
     def at_most(self, count: int) -> "Dataset":
         """Up to `count` rows, evenly spread."""
@@ -67,15 +71,16 @@ def choose_columns(table: Table, options: FitOptions) -> tuple[list[str], str]:
     group = None if options.group is None else table.spelling(options.group)
     output = None if options.predict is None else table.spelling(options.predict)
     inputs = None if options.inputs is None else [table.spelling(name) for name in options.inputs]
-    offered = []
+    offered, kind = [], "usable" if options.family == "bayes" else "numeric"
     if output is None or inputs is None:
-        offered = _offered(table, ignored | {output}, group, says_so=inputs is None)
+        offer = _offered_for_classes if options.family == "bayes" else _offered
+        offered = offer(table, ignored | {output}, group, says_so=inputs is None)
     if output is None:
         if not offered:
-            raise GmdhgenError(f"{table.label}: no numeric column is left")
+            raise GmdhgenError(f"{table.label}: no {kind} column is left")
         output = offered.pop()
         if not {output, *ignored}.issuperset(table.names[table.names.index(output) :]):
-            table.warn(f"the output is {output!r}, the last numeric column; see --predict")
+            table.warn(f"the output is {output!r}, the last {kind} column; see --predict")
     inputs = offered if inputs is None else inputs
     if output in ignored or output == group:
         raise GmdhgenError(
@@ -104,9 +109,7 @@ def _offered(table: Table, taken: set[str | None], group: str | None, says_so: b
     for at, (name, column) in enumerate(zip(table.names, table.columns, strict=True)):
         if name in taken:
             continue
-        # pandas and R write their row numbers so.
-        is_index = at == 0 and table.has_header and name in table.unnamed
-        if is_index and (np.diff(column.values) == 1).all():
+        if _is_row_number(table, at):
             left_out.append("the row numbers")
         elif column.is_numeric:
             offered.append(name)
@@ -115,6 +118,33 @@ def _offered(table: Table, taken: set[str | None], group: str | None, says_so: b
     if left_out and says_so and offered:
         table.warn(f"left out {', '.join(left_out)}")
     return offered
+
+
+def _offered_for_classes(
+    table: Table, taken: set[str | None], group: str | None, says_so: bool
+) -> list[str]:
+    """Numbers and labels. A classifier would learn the group by heart, so that is no input."""
+    offered, left_out = [], []
+    for at, (name, column) in enumerate(zip(table.names, table.columns, strict=True)):
+        if name in taken or name == group:
+            continue
+        if _is_row_number(table, at):
+            left_out.append("the row numbers")
+        elif column.is_empty or is_identifier(column):
+            left_out.append(
+                f"{name!r} ({'empty' if column.is_empty else 'text that hardly repeats'})"
+            )
+        else:
+            offered.append(name)
+    if left_out and says_so and offered:
+        table.warn(f"left out {', '.join(left_out)}")
+    return offered
+
+
+def _is_row_number(table: Table, at: int) -> bool:
+    """pandas and R write their row numbers first, with no name."""
+    is_index = at == 0 and table.has_header and table.names[0] in table.unnamed
+    return is_index and bool((np.diff(table.columns[0].values) == 1).all())
 
 
 def by_column(option: str, given: Mapping[str, _Value], names: list[str]) -> dict[str, _Value]:
@@ -128,17 +158,22 @@ def by_column(option: str, given: Mapping[str, _Value], names: list[str]) -> dic
     return found
 
 
-def describe(data: Dataset, inputs: list[str], output: str, options: FitOptions) -> Signature:
-    names = [*inputs, output]
+def declared_ranges(options: FitOptions, names: list[str]) -> dict[str, Range]:
     ranges = by_column("--range", options.ranges, names)
-    units = by_column("units", options.units, names)
-    descriptions = by_column("descriptions", options.descriptions, names)
     for name, (low, high) in ranges.items():
         if not -FLOAT32_MAX <= low < high <= FLOAT32_MAX:
             raise GmdhgenError(f"--range: {name}={low:g}:{high:g} must run from low to high")
+    return {name: (float(low), float(high)) for name, (low, high) in ranges.items()}
+
+
+def describe(data: Dataset, inputs: list[str], output: str, options: FitOptions) -> Signature:
+    names = [*inputs, output]
+    ranges = declared_ranges(options, names)
+    units = by_column("units", options.units, names)
+    descriptions = by_column("descriptions", options.descriptions, names)
 
     def column(name: str, values: Floats, low: float, high: float) -> Column:
-        declared = (float(ranges[name][0]), float(ranges[name][1])) if name in ranges else None
+        declared = ranges.get(name)
         if declared and (declared[1] < values.min() or declared[0] > values.max()):
             message = f"--range: no row has {name!r} in that range; it runs {low:g} to {high:g}"
             warnings.warn(message, GmdhgenWarning, stacklevel=2)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
+from gmdhgen.data.codes import class_codes, input_codes
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.signature import Signature
@@ -14,7 +15,10 @@ from gmdhgen.signature import Signature
 
 @dataclass(frozen=True)
 class ModelRows:
-    """`x` is in the order of `x[]`, `y` is the true output, and `lines` are places in the file."""
+    """`x` is in the order of `x[]`, `y` is the true output, and `lines` are places in the file.
+
+    For a classifier, `x` holds counts and `y` the positions of the classes.
+    """
 
     x: Floats
     y: Floats | None
@@ -27,6 +31,12 @@ def model_rows(table: Table, signature: Signature) -> ModelRows:
     output = signature.output.name
     has_output = table.has(output) and table.spelling(output) not in map(table.spelling, inputs)
     names = [*inputs, output] if has_output and not table.column(output).is_empty else inputs
+    if signature.has_classes:
+        codes = input_codes(table, signature)
+        if len(names) == len(inputs):
+            return ModelRows(codes, None, table.lines)
+        classes, rows = class_codes(table, signature.output)
+        return ModelRows(codes[rows], classes, table.lines[rows])
     values = table.numbers(names)
     rows = table.complete_rows(names)
     x, lines = values[rows, : len(inputs)].astype(np.float32).astype(float), table.lines[rows]
@@ -35,8 +45,10 @@ def model_rows(table: Table, signature: Signature) -> ModelRows:
 
 
 def input_rows(table: Table, signature: Signature) -> Floats:
-    """The inputs of every row, with NaN for a missing one."""
+    """The inputs of every row, with NaN, or a classifier's code, for a missing one."""
     table = named_as(table, signature)
+    if signature.has_classes:
+        return input_codes(table, signature)
     x = table.numbers(signature.input_names)
     table.complete_rows(signature.input_names, "answered nan for")
     warn_outside(x, signature, f"{table.label}: ", lambda row: f"{table.place} {table.lines[row]}")
@@ -48,7 +60,7 @@ def named_as(table: Table, signature: Signature) -> Table:
     names = [*signature.input_names, signature.output.name]
     if table.has_header or all(map(table.has, names[:-1])):
         return table
-    columns = [column for column in table.columns if column.is_numeric]
+    columns = [column for column in table.columns if column.is_numeric or signature.has_classes]
     if len(names) - len(columns) not in (0, 1):
         return table
     names = names[: len(columns)]

@@ -4,6 +4,7 @@ import hashlib
 import textwrap
 from collections.abc import Sequence
 
+from gmdhgen.emit.classifier import classifier_context
 from gmdhgen.emit.expressions import Spelling, Statement, statements
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
@@ -13,6 +14,7 @@ from gmdhgen.ir.operations import BITS, limits
 from gmdhgen.ir.program import WORDS, Program
 from gmdhgen.ir.ranges import prove_safe
 from gmdhgen.prices import ProductSpelling
+from gmdhgen.quantities import counted
 from gmdhgen.signature import Column, Signature
 from gmdhgen.version import VERSION
 
@@ -57,22 +59,30 @@ def c_files(
         | {"enumerator": enumerators[at], "local": locals_[at]}
         for at, column in enumerate(signature.inputs)
     ]
-    leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
-    spelling = Spelling(
-        leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_CASTS, brackets_products=True
-    )
-    result_type = f"{name}_output_t" if program.is_fixed else ""
-    context = {
+    context: dict[str, object] = {
         "name": name,
         "banner": banner(program),
         "inputs": inputs,
         "output": _column(signature.output),
         "evidence": [line for paragraph in evidence for line in _comment_lines(paragraph)],
-        "statements": [_lines(each, result_type) for each in statements(program.core, spelling)],
     }
+    if program.is_classifier:
+        context["classifier"] = classifier_context(name, signature, program)
+        return _rendered("classifier", name, context)
+    leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
+    spelling = Spelling(
+        leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_CASTS, brackets_products=True
+    )
+    result_type = f"{name}_output_t" if program.is_fixed else ""
+    context["statements"] = [
+        _lines(each, result_type) for each in statements(program.core, spelling)
+    ]
     if program.is_fixed:
         context["fixed"] = _fixed_point(signature, program, product)
-    stem = "fixed" if program.is_fixed else "model"
+    return _rendered("fixed" if program.is_fixed else "model", name, context)
+
+
+def _rendered(stem: str, name: str, context: dict[str, object]) -> dict[str, str]:
     return {f"{name}.{suffix}": render(f"c/{stem}.{suffix}.j2", **context) for suffix in "hc"}
 
 
@@ -84,6 +94,8 @@ def _column(column: Column) -> dict[str, object]:
         "low": float_literal(column.range[0] + 0.0),
         "high": float_literal(column.range[1] + 0.0),
     }
+    if column.labels:
+        return facts | {"range": counted(len(column.labels), "value")}
     if column.type is None:
         return facts
     # A comparison with the type's own limit is always true, and compilers warn of that.

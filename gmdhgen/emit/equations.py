@@ -4,6 +4,7 @@ import re
 
 from gmdhgen.emit.expressions import Spelling, statements
 from gmdhgen.emit.names import printable
+from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.listing import float_text
 from gmdhgen.ir.program import Program
 from gmdhgen.signature import Signature
@@ -17,6 +18,9 @@ def equations(program: Program, signature: Signature) -> list[str]:
         column.name if column.name.isidentifier() else f"`{printable(column.name)}`"
         for column in (*signature.inputs, signature.output)
     ]
+
+    if program.is_classifier:
+        return _tables(Classifier.of(program.core), signature, inputs, output)
 
     def unused(prefix: str) -> str:
         while any(re.fullmatch(rf"{prefix}\d+", name) for name in names):
@@ -33,3 +37,20 @@ def equations(program: Program, signature: Signature) -> list[str]:
     if program.is_fixed:
         result = f"({result}) * {float_text(signature.output.step)}"
     return [*(f"{step.name} = {step.joined()}" for step in steps), f"{output} = {result}"]
+
+
+def _tables(full: Classifier, signature: Signature, inputs: list[str], output: str) -> list[str]:
+    """Where each numeric input is cut, and the product that the likeliest class maximises."""
+    lines = []
+    for at, bins in sorted(full.bins.items()):
+        if bins.thresholds:
+            cuts = (
+                f"{threshold * signature.inputs[at].step:.10g}" for threshold in bins.thresholds
+            )
+            lines.append(f"{inputs[at]} is cut above {', '.join(cuts)}")
+    lines.append(f"{output} = the class c with the largest P(c)")
+    for *parents, feature in full.tables:
+        lines.append(
+            f"  * P({inputs[feature]} | {', '.join(['c', *(inputs[p] for p in parents)])})"
+        )
+    return lines

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gmdhgen.budget import Budget
-from gmdhgen.front import Errors
+from gmdhgen.confusion import Confusion
+from gmdhgen.emit.names import printable
+from gmdhgen.front import AnyErrors
+from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.cost import Cost
 from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import WORDS
@@ -19,6 +22,7 @@ class Figure(NamedTuple):
     limit: str | None
     is_over: bool
     share: float | None = None  # of the limit
+    breach: str = "OVER"
 
 
 def format_duration(cycles: float, target: Target) -> str:
@@ -31,7 +35,9 @@ def _figure(name: str, reached: float, limit: float | None, text: Callable[[floa
     return Figure(name, text(reached), text(limit), reached > limit, reached / limit)
 
 
-def error_figures(errors: Errors, budget: Budget) -> list[Figure]:
+def error_figures(errors: AnyErrors, budget: Budget) -> list[Figure]:
+    if isinstance(errors, Confusion):
+        return _class_figures(errors, budget)
     plain = "{:.4g}".format
     figures = [
         _figure("RRSE", errors.rrse, budget.max_rrse, format_percent),
@@ -43,6 +49,24 @@ def error_figures(errors: Errors, budget: Budget) -> list[Figure]:
         name = f"largest relative error{floor}"
         figures.append(_figure(name, errors.max_rel_error, budget.max_rel_error, format_percent))
     return figures
+
+
+def _class_figures(errors: Confusion, budget: Budget) -> list[Figure]:
+    """A recall's limit is a least value, so its share is that of the misses that it allows."""
+    figures = [_figure("error rate", errors.error_rate, budget.max_error_rate, format_percent)]
+    for label, recall in errors.recalls.items():
+        name, least = f"recall of {printable(label)}", (budget.min_recall or {}).get(label)
+        reached = "no rows" if recall is None else _recall_text(recall)
+        if least is None:
+            figures.append(Figure(name, reached, None, False))
+        else:
+            share = errors.recall_ratio(label, least)
+            figures.append(Figure(name, reached, _recall_text(least), share > 1, share, "UNDER"))
+    return figures
+
+
+def _recall_text(recall: float) -> str:
+    return f"{100 * recall:.{4 if recall < 0.9999 else 7}g}%"
 
 
 def cost_figures(cost: Cost, budget: Budget, target: Target) -> list[Figure]:
@@ -63,6 +87,10 @@ def chip_text(target: Target) -> str:
 
 def operations_text(model: ModelFile) -> str:
     program = model.point.program
+    if program.is_classifier:
+        classifier = Classifier.of(program.core)
+        size = counted(classifier.table_bytes, "byte")
+        return f"the prior and {counted(len(classifier.tables), 'table')}, {size} in all"
     kind = f"{BITS[WORDS[program.arithmetic]]}-bit" if program.is_fixed else "float"
     counts = {"addition": program.core.adds, "multiplication": program.core.muls}
     return ", ".join(counted(count, f"{kind} {noun}") for noun, count in counts.items())
@@ -72,6 +100,11 @@ def cost_caveat(model: ModelFile) -> str:
     target = model.target
     built = f" They hold for {target.built_with}." if target.built_with else ""
     text = "Time is an estimate for the slowest row, and RAM includes the stack."
+    if model.point.program.is_classifier and target.classifier is None:
+        return (
+            "Time and memory are rough upper guesses: the target file has no prices for "
+            "classifiers, which gmdhgen calibrate measures."
+        )
     if model.point.program.is_fixed:
         text += " The cost is that of the integer function, without the float wrapper."
     return f"{text} Prices {target.provenance}.{built} {target.note}".rstrip()
@@ -84,8 +117,8 @@ def header_evidence(model: ModelFile) -> list[str]:
         width = max(len(figure.name) for figure in figures)
         return [
             f"  {name.ljust(width)}  {reached}"
-            + ("" if limit is None else f", {'OVER the ' * is_over}limit {limit}")
-            for name, reached, limit, is_over, _ in figures
+            + ("" if limit is None else f", {f'{breach} the ' * is_over}limit {limit}")
+            for name, reached, limit, is_over, _, breach in figures
         ]
 
     return [

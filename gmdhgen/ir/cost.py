@@ -7,7 +7,9 @@ import numpy as np
 from msgspec import Struct
 
 from gmdhgen.arrays import Floats
+from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.integer_counts import factor_cycles
+from gmdhgen.ir.lookup_counts import Outline, lookup_counts, total
 from gmdhgen.ir.operands import operation_cycles
 from gmdhgen.ir.program import WORDS, Function, Program
 from gmdhgen.ir.shape import Shape
@@ -48,6 +50,8 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
 
     Without rows, `cycles` follows from the number of operations alone, and is approximate.
     """
+    if program.is_classifier:
+        return lookup_cost(Outline.of(Classifier.of(program.core)), target)
     core, (prices, shape) = program.core, _tables_and_shape(program, target)
     if rows is None:
         inputs = len(core.used_inputs())
@@ -56,6 +60,15 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
         likeliest = slowest(_operand_cycles(program, target, rows)) + shape.total(prices.glue)
         cycles = max(likeliest * (1 + prices.margin), likeliest + _LEAST_MARGIN * program.is_fixed)
     figures = cycles, shape.total(prices.flash), shape.total(prices.ram)
+    return Cost(*(max(math.ceil(figure), 1) for figure in figures))
+
+
+def lookup_cost(outline: Outline, target: Target) -> Cost:
+    """A classifier takes about the same time for every row, so its cost needs none."""
+    prices, counts = target.lookup_prices, lookup_counts(outline)
+    likeliest = total(counts, prices.cycles)
+    cycles = max(likeliest * (1 + prices.margin), likeliest + _LEAST_MARGIN)
+    figures = cycles, total(counts, prices.flash), total(counts, prices.ram)
     return Cost(*(max(math.ceil(figure), 1) for figure in figures))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gmdhgen.ir.operations import BITS, FORMS, SHIFTS, Op, limits
+from gmdhgen.ir.classifier import Classifier
+from gmdhgen.ir.operations import BITS, FORMS, LOOKUPS, SHIFTS, Op, limits
 from gmdhgen.ir.program import RESULT, Function
 from gmdhgen.signature import FLOAT32_MAX
 
@@ -24,7 +25,7 @@ def float_text(value: float) -> str:
 def to_listing(function: Function) -> list[str]:
     lines = []
     for at, op in enumerate(function.ops):
-        is_whole = _immediate_limits(op, function.ops) is not None
+        is_whole = op.kind in LOOKUPS or _immediate_limits(op, function.ops) is not None
         numbers = (str(int(each)) if is_whole else float_text(each) for each in op.immediates)
         words = [op.kind, *(f"v{operand}" for operand in op.operands), *numbers]
         lines.append(f"v{at}: {op.type} = {' '.join(words)}")
@@ -44,7 +45,10 @@ def from_listing(lines: Sequence[str]) -> Function:
             raise ValueError(f"invalid operation {line[:80]!r}")
     if RESULT not in outputs:
         raise ValueError("a function returns no result")
-    return Function(ops, outputs)
+    function = Function(ops, outputs)
+    if any(op.kind in LOOKUPS for op in ops):
+        Classifier.of(function)
+    return function
 
 
 def _parse_op(line: str, earlier: Sequence[Op]) -> Op | None:
@@ -57,6 +61,8 @@ def _parse_op(line: str, earlier: Sequence[Op]) -> Op | None:
         return None
     if op.kind == "call":
         return op if op.type in BITS and not words else None
+    if op.kind in LOOKUPS:
+        return op._replace(immediates=tuple(map(int, words)))
     form, types = FORMS.get(op.kind), (op.type, *(earlier[at].type for at in op.operands))
     if form is None or types not in form.types or len(words) != form.immediates:
         return None

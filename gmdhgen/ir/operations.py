@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-DTYPES = {"f32": np.float32, "i16": np.int16, "i32": np.int32, "bool": np.bool_}
+DTYPES: dict[str, type] = {"f32": np.float32, "i16": np.int16, "i32": np.int32, "bool": np.bool_}
+DTYPES |= {"index": np.intp, "sums": np.uint16, "u16": np.uint16}
 BITS = {"i16": 16, "i32": 32}
 LITERALS = ("coefficient", "constant")
+# A classifier's operations. They are checked together, in `classifier.py`, and have no Form.
+LOOKUPS = ("bin", "label", "prior", "add_row", "argmin", "margin")
 SHIFTS = ("shift_left", "shift_right")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from msgspec import Struct
 
@@ -12,7 +13,9 @@ PREDICT = "predict"
 IN_RANGE = "in_range"
 PREDICT_FIXED = "predict_fixed"
 IN_RANGE_FIXED = "in_range_fixed"
+CLASSIFY = "classify"
 RESULT = "result"
+MARGIN = "margin"
 
 WORDS: dict[str, str] = {"fixed16": "i16", "fixed32": "i32"}
 
@@ -74,9 +77,14 @@ class Function:
 class Program(Struct, frozen=True, forbid_unknown_fields=True):
     functions: dict[str, Function]
     timed: str
-    arithmetic: Arithmetic = "float32"
+    arithmetic: Literal[Arithmetic, "tables"] = "float32"
 
     def __post_init__(self) -> None:
+        if self.is_classifier:
+            is_alone = [*self.functions] == [self.timed] == [CLASSIFY]
+            if not is_alone or self.core.ops[self.core.result].kind != "argmin":
+                raise ValueError(f"a classifier needs the one function {CLASSIFY!r}")
+            return
         needed = {PREDICT: ["f32"], IN_RANGE: ["bool"]}
         if self.is_fixed:
             needed |= {PREDICT_FIXED: list(BITS), IN_RANGE_FIXED: ["bool"]}
@@ -92,6 +100,10 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def is_fixed(self) -> bool:
         return self.arithmetic in WORDS
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.arithmetic == "tables"
 
     @property
     def predict(self) -> Function:

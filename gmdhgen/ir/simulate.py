@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gmdhgen.arrays import Floats, Singles, Values
-from gmdhgen.ir.operations import BITS, DTYPES, Op
-from gmdhgen.ir.program import RESULT, Function, Program
+from gmdhgen.ir.classifier import LARGEST_WORD, MARGIN_SHIFT, bins_of, rows_of
+from gmdhgen.ir.operations import BITS, DTYPES, LOOKUPS, Op, limits
+from gmdhgen.ir.program import MARGIN, RESULT, Function, Program
 from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.signature import nearest_count
 
@@ -15,12 +16,30 @@ _BLOCK_ROWS = 16384
 
 
 def answers(program: Program, rows: Floats | Singles, float_rules: str) -> Singles:
-    """What NAME_predict returns for each row."""
+    """What NAME_predict returns for each row or, for rows of counts, NAME_classify."""
+    if program.is_classifier:
+        return simulate(program.core, rows, float_rules).astype(np.float32)
     return simulate(program.predict, rows, float_rules, program.core)
+
+
+def margins(program: Program, rows: Values) -> Values:
+    """The margin that NAME_classify gives for each row of counts."""
+    core = program.core
+    return simulate(Function(core.ops, {RESULT: core.outputs[MARGIN]}), rows, "ieee")
+
+
+def timed_results(program: Program, rows: Values, float_rules: str) -> Values:
+    """One word for each row of `core_inputs`. A classifier's has the margin in its upper half."""
+    results = simulate(program.core, rows, float_rules)
+    if program.is_classifier:
+        return results.astype(np.uint32) | margins(program, rows).astype(np.uint32) << 16
+    return results
 
 
 def core_inputs(program: Program, rows: Floats | Singles, float_rules: str) -> Values:
     """What NAME_predict hands to the timed function for each row: counts, in fixed point."""
+    if program.is_classifier:
+        return rows
     ops = program.predict.ops
     for at, op in enumerate(ops):
         if op.kind == "call":
@@ -48,9 +67,33 @@ def trace(
             operands = [values[at] for at in op.operands]
             if op.kind == "call" and callee is not None:
                 values.append(simulate(callee, np.array(operands).T, float_rules))
+            elif op.kind in LOOKUPS:
+                inner = [function.ops[at] for at in op.operands]
+                values.append(_looked_up(op, inner, operands, len(rows)))
             else:
                 values.append(value_of(op, operands, rows, float_rules))
     return values
+
+
+def _looked_up(op: Op, inner: Sequence[Op], operands: Sequence[Values], rows: int) -> Values:
+    """`inner` holds the operations that gave the operands. Sums have a column for each class."""
+    value: Values
+    match op.kind:
+        case "bin" | "label":
+            value = bins_of(op).of(operands[0].astype(np.int64), limits(inner[0].type)[0])
+        case "prior":
+            value = np.tile(op.immediates, (rows, 1))
+        case "add_row":
+            sums, *digits = operands
+            row = np.ravel_multi_index(digits, [bins_of(each).size for each in inner[1:]])
+            value = sums + rows_of(op, sums.shape[1]).astype(np.uint16)[row]
+        case "argmin":
+            value = operands[0].argmin(axis=1)
+        case _:
+            least, second = np.partition(operands[0].astype(np.int64), 1, axis=1).T[:2]
+            product = (second - least) * int(op.immediates[0]) + (1 << MARGIN_SHIFT - 1)
+            value = np.minimum(product >> MARGIN_SHIFT, LARGEST_WORD)
+    return value.astype(DTYPES[op.type], copy=False)
 
 
 def value_of(op: Op, operands: Sequence[Values], rows: Values, float_rules: str) -> Values:

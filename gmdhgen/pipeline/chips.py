@@ -9,11 +9,14 @@ from gmdhgen.arrays import Floats
 from gmdhgen.data.box import box_points
 from gmdhgen.files import PathLike
 from gmdhgen.ir.cost import price
+from gmdhgen.ir.edges import edge_rows
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import Quantity, parse_clock
 from gmdhgen.selection.goal import Goal
 from gmdhgen.signature import Signature
 from gmdhgen.target import Target, load_target
+
+_STAND_IN_ROWS = 1000
 
 
 def clocked_target(name: PathLike, clock: Quantity | None) -> Target:
@@ -23,7 +26,14 @@ def clocked_target(name: PathLike, clock: Quantity | None) -> Target:
 
 def stand_in_rows(signature: Signature) -> Floats:
     """Rows from all over the input ranges, for when there is no table."""
-    return box_points(signature.input_box, 1000, np.random.default_rng(0))
+    return box_points(signature.input_box, _STAND_IN_ROWS, np.random.default_rng(0))
+
+
+def check_rows(model: ModelFile) -> Floats:
+    """Rows to run the C on, for when there is no table."""
+    if model.signature.has_classes:
+        return edge_rows(model.point.program, model.signature, _STAND_IN_ROWS)
+    return stand_in_rows(model.signature)
 
 
 def repriced(model: ModelFile, target: Target) -> ModelFile:

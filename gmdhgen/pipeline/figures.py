@@ -4,7 +4,9 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from gmdhgen.front import Point
+from gmdhgen.confusion import Confusion
+from gmdhgen.front import AnyErrors, Point
+from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.operations import BITS
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.selection.criteria import compound_error
@@ -21,8 +23,10 @@ def figures(model: ModelFile) -> dict[str, Any]:
         "clock_hz": model.target.clock_hz,
         "inputs": model.signature.input_names,
         "output": model.signature.output.name,
+        "family": model.point.network.family,
         "arithmetic": model.point.program.arithmetic,
         **(_interface(model.signature) if model.point.program.is_fixed else {}),
+        **(_class_interface(model.signature) if model.signature.has_classes else {}),
         "validation": basis.kind,
         "validation_rows": basis.rows,
         **_point_figures(model.point, model),
@@ -41,16 +45,53 @@ def _interface(signature: Signature) -> dict[str, Any]:
     }
 
 
-def _point_figures(point: Point, model: ModelFile) -> dict[str, Any]:
-    core, target, nodes = point.program.core, model.target, point.network.nodes
+def _class_interface(signature: Signature) -> dict[str, Any]:
     return {
-        **asdict(point.errors),
+        "input_type": f"int{BITS[signature.input_type]}_t",
+        "scales": {column.name: column.scale for column in signature.inputs if column.scale},
+        "labels": {
+            column.name: list(column.labels) for column in signature.inputs if column.labels
+        },
+        "classes": list(signature.output.labels),
+    }
+
+
+def measured_figures(errors: AnyErrors) -> dict[str, Any]:
+    if not isinstance(errors, Confusion):
+        return asdict(errors)
+    return {
+        "error_rate": errors.error_rate,
+        "accuracy": 1 - errors.error_rate,
+        "recall": errors.recalls,
+        "confusion": [list(row) for row in errors.counts],
+    }
+
+
+def _point_figures(point: Point, model: ModelFile) -> dict[str, Any]:
+    return {
+        **measured_figures(point.errors),
         "compound_error": compound_error(point.errors, point.cost.cycles, model.budget),
+        **_network_figures(point, model),
+        **asdict(point.cost),
+        "seconds": point.cost.cycles / model.target.clock_hz,
+    }
+
+
+def _network_figures(point: Point, model: ModelFile) -> dict[str, Any]:
+    core, target, nodes = point.program.core, model.target, point.network.nodes
+    if graph := point.network.graph:
+        return {
+            "score": graph.score,
+            "max_parents": graph.max_parents,
+            "parents": {name: list(parents) for name, parents in graph.parents.items()},
+            "links": graph.links,
+            "link_density": graph.link_density(len(model.signature.inputs)),
+            "table_bytes": Classifier.of(core).table_bytes,
+        }
+    return {
         "nodes": nodes,
         "coefficients": core.count("coefficient"),
         "adds": core.adds,
         "muls": core.muls,
-        **asdict(point.cost),
-        "seconds": point.cost.cycles / target.clock_hz,
         "classic_cycles": nodes * _CLASSIC_OPERATIONS * (target.t_add + target.t_mul),
     }

@@ -1,9 +1,12 @@
 """From a table and options to a model."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 
+from gmdhgen.bayes.job import k2_search
 from gmdhgen.budget import parse_budget
+from gmdhgen.data.classes import describe_classes, read_classes
 from gmdhgen.data.dataset import choose_columns, describe, read_dataset
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
@@ -14,6 +17,7 @@ from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.modelfile import ModelFile, Search, TableDigest
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.chips import clocked_target
+from gmdhgen.pipeline.classes import warn_of_classes
 from gmdhgen.pipeline.fixed_point import fixed_point_signature
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
@@ -30,23 +34,30 @@ def fit(
     target = clocked_target(options.target, options.clock)
     table = open_table(source, options)
     inputs, output = choose_columns(table, options)
-    data, kept = read_dataset(table, inputs, output, options.group)
-    signature = describe(data, inputs, output, options)
+    if options.family == "bayes":
+        signature = describe_classes(table, inputs, output, options)
+        data, kept = read_classes(table, signature, options.group)
+    else:
+        data, kept = read_dataset(table, inputs, output, options.group)
+        signature = describe(data, inputs, output, options)
     if options.arithmetic != "float32":
         signature = fixed_point_signature(signature, data, target, options)
     if data.y.min() == data.y.max():
         table.warn(f"the output {output!r} is constant")
     budget = parse_budget(options, target.clock_hz, signature.output)
     other = None if options.validation is None else open_table(options.validation, options)
-    validation = plan_validation(table, data, kept, signature, options, other)
+    validation = plan_validation(table, data, kept, signature, options, other, budget)
     budget.check_readings(data.y, f"{table.label}: {output!r}")
     budget.check_readings(validation.judged.y, f"{(other or table).label}: {output!r}")
 
-    if options.method == "grow" and (caveat := output_range(signature, validation.train).caveat):
+    method = "k2" if signature.has_classes else options.method
+    if method == "grow" and (caveat := output_range(signature, validation.train).caveat):
         table.warn(caveat)
 
     goal = Goal(budget, target, options.criterion)
-    search = _SEARCHES[options.method]
+    search = _SEARCHES.get(method) or partial(
+        k2_search, score=options.score, max_parents=options.max_parents
+    )
     points = worthwhile(
         searched_points(search, validation, signature, goal, options, progress), goal
     )
@@ -56,13 +67,22 @@ def fit(
     if not chosen.program.core.used_inputs() and data.y.min() < data.y.max():
         message = "the chosen model is a constant: it uses no input"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
+    if signature.has_classes:
+        warn_of_classes(table, chosen, goal)
     front = stored_front(points, chosen, goal)
     return ModelFile(
         met=goal.accepts(chosen),
         signature=signature,
         budget=budget,
         table=TableDigest(len(data), data.digest()),
-        search=Search(options.method, options.criterion, options.effort, int(options.seed)),
+        search=Search(
+            method,
+            options.criterion,
+            options.effort,
+            int(options.seed),
+            options.score,
+            options.max_parents and int(options.max_parents),
+        ),
         target=target,
         chosen=front.index(chosen),
         front=tuple(front),

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from gmdhgen.arrays import Floats, Singles
+from gmdhgen.arrays import Floats, Singles, Values
 from gmdhgen.data.cells import missing_numbers
+from gmdhgen.data.frames import frame_table
 from gmdhgen.data.model_rows import input_rows, warn_outside
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.simulate import answers
+from gmdhgen.labels import label_key
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.options import Reading
 
@@ -21,6 +23,11 @@ def table_answers(model: ModelFile, table: Table) -> Singles:
 def array_answers(model: ModelFile, x: Any, reading: Reading) -> Singles:
     """`x` holds rows in the order of `x[]`, or is one such row, or the values of a lone input."""
     names = model.signature.input_names
+    if model.signature.has_classes:
+        cells = x if isinstance(x, np.ndarray) else np.array(x, object)
+        if cells.ndim < 2:
+            cells = cells.reshape((-1, 1) if len(names) == 1 else (1, -1))
+        return table_answers(model, frame_table(cells, None, reading, [*names, ""]))
     try:
         rows: Floats = np.ma.filled(np.ma.asarray(x, float), np.nan)
     except (TypeError, ValueError) as error:
@@ -32,6 +39,19 @@ def array_answers(model: ModelFile, x: Any, reading: Reading) -> Singles:
     rows = np.where(np.isin(rows, missing_numbers(reading)), np.nan, rows)
     warn_outside(rows, model.signature, "", "row {}".format)
     return _answers(model, rows)
+
+
+def as_labels(model: ModelFile, found: Singles) -> Values:
+    """A classifier's answers as its classes: numbers if all of those are, and else text."""
+    labels = model.signature.output.labels
+    if not labels:
+        return found
+    keys = np.array([label_key(label) for label in labels])
+    if keys.dtype.kind != "f":
+        keys = np.array(labels)
+    elif (keys % 1 == 0).all() and np.abs(keys).max() < 2**53:
+        keys = keys.astype(np.int64)
+    return keys[found.astype(np.intp)]
 
 
 def _answers(model: ModelFile, rows: Floats) -> Singles:

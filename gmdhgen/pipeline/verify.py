@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.dataset import spread
@@ -16,17 +16,19 @@ from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import PathLike
-from gmdhgen.front import Errors
+from gmdhgen.front import AnyErrors
 from gmdhgen.ir.cost import Cost
-from gmdhgen.ir.simulate import answers, core_inputs, simulate
+from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.simulate import answers, core_inputs, timed_results
 from gmdhgen.modelfile import ModelFile
-from gmdhgen.pipeline.chips import repriced, stand_in_rows
+from gmdhgen.pipeline.chips import check_rows, repriced
 from gmdhgen.pipeline.export import sources
-from gmdhgen.selection.criteria import measure
+from gmdhgen.pipeline.figures import measured_figures
+from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.goal import Goal
 from gmdhgen.target import load_target, shipped_names
 from gmdhgen.verify.chip import row_limit, run_job
-from gmdhgen.verify.host import run_on_host
+from gmdhgen.verify.host import run_job_on_host, run_on_host
 from gmdhgen.verify.run import ChipRun, Job
 
 _NAME = "model"
@@ -39,7 +41,7 @@ class Verdict:
     model: ModelFile
     rows: int
     mismatches: int
-    errors: Errors | None
+    errors: AnyErrors | None
     run: ChipRun | None
 
     @property
@@ -59,7 +61,10 @@ class Verdict:
 
     def figures(self) -> dict[str, Any]:
         found = {"passed": self.passed, "met": self.met, "rows": self.rows}
-        found |= {"mismatches": self.mismatches, **(asdict(self.errors) if self.errors else {})}
+        found |= {
+            "mismatches": self.mismatches,
+            **(measured_figures(self.errors) if self.errors else {}),
+        }
         if self.run is None:
             return found
         return found | {
@@ -86,14 +91,17 @@ def verify(
         model, chip = _on_chip(model, target)
     rows, errors = _rows_and_errors(model, None if table is None else open_table(table))
     texts, program = sources(model, _NAME), model.point.program
-    if chip is None:
+    if chip is None and not program.is_classifier:
         run, outputs = None, run_on_host(texts, _NAME, rows)
         expected = answers(program, rows, "ieee")
     else:
         rules = model.target.float_rules
-        rows = core_inputs(program, rows[spread(len(rows), row_limit(chip))], rules)
-        run = run_job(chip, Job.timed(texts, _NAME, program, rows))
-        outputs, expected = run.outputs, simulate(program.core, rows, rules)
+        rows = rows if chip is None else rows[spread(len(rows), row_limit(chip))]
+        rows = core_inputs(program, rows, rules).astype(DTYPES[model.signature.input_type])
+        job = Job.timed(texts, _NAME, program, rows)
+        run = None if chip is None else run_job(chip, job)
+        outputs = run_job_on_host(job) if run is None else run.outputs
+        expected = timed_results(program, rows, rules)
     return Verdict(model, len(rows), _mismatches(outputs, expected), errors, run)
 
 
@@ -113,9 +121,9 @@ def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
     return (model if target == model.target else repriced(model, target)), chip
 
 
-def _rows_and_errors(model: ModelFile, table: Table | None) -> tuple[Floats, Errors | None]:
+def _rows_and_errors(model: ModelFile, table: Table | None) -> tuple[Floats, AnyErrors | None]:
     if table is None:
-        return stand_in_rows(model.signature), None
+        return check_rows(model), None
     data, output = model_rows(table, model.signature), model.signature.output.name
     if data.y is None:
         message = f"{table.label}: no column {output!r}, so the error is not measured"
@@ -124,7 +132,7 @@ def _rows_and_errors(model: ModelFile, table: Table | None) -> tuple[Floats, Err
     program = model.point.program
     model.budget.check_readings(data.y, f"{table.label}: {output!r}")
     predicted = answers(program, data.x, model.target.float_rules)
-    return data.x, measure(predicted, data.y, program.core.count("coefficient"), model.budget)
+    return data.x, errors_of(predicted, data.y, program, model.signature, model.budget)
 
 
 def _mismatches(outputs: Values, expected: Values) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gmdhgen.emit.evidence import Figure, cost_figures, error_figures, format_duration
-from gmdhgen.front import Errors
+from gmdhgen.front import AnyErrors
 from gmdhgen.ir.cost import Cost
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.selection.goal import Goal
@@ -17,7 +17,7 @@ def way_out(model: ModelFile) -> str:
     reaching, affordable = goal.cheapest_reaching(model.front), goal.best_affordable(model.front)
     best = min(model.front, key=lambda point: goal.error(point.errors))
 
-    def errors_text(errors: Errors, part: str = "reached") -> str:
+    def errors_text(errors: AnyErrors, part: str = "reached") -> str:
         found = error_figures(errors, budget)
         limited = [figure for figure in found if figure.limit is not None] or found[:1]
         return " and ".join(f"{figure.name} {getattr(figure, part)}" for figure in limited)

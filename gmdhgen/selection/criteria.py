@@ -6,10 +6,26 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Singles
 from gmdhgen.budget import Budget
-from gmdhgen.front import Errors
+from gmdhgen.confusion import Confusion
+from gmdhgen.front import AnyErrors, Errors
+from gmdhgen.ir.program import Program
+from gmdhgen.signature import Signature
 
 # Keeps the MDL of an exact fit finite; no float32 miss has a smaller square.
 _LEAST_SQUARE = 1e-90
+
+
+def errors_of(
+    predicted: Floats | Singles,
+    true: Floats,
+    program: Program,
+    signature: Signature,
+    budget: Budget,
+) -> AnyErrors:
+    """Those of the program's answers, whichever kind of model it is."""
+    if signature.has_classes:
+        return Confusion.of(signature.output.labels, true, predicted)
+    return measure(predicted, true, program.core.count("coefficient"), budget)
 
 
 def measure(predicted: Floats | Singles, true: Floats, coefficients: int, budget: Budget) -> Errors:
@@ -30,22 +46,31 @@ def measure(predicted: Floats | Singles, true: Floats, coefficients: int, budget
     )
 
 
-def _ratios(errors: Errors, budget: Budget, *names: str) -> list[float]:
+def _ratios(errors: AnyErrors, budget: Budget, *names: str) -> list[float]:
     """Each given limit's ratio of reached to allowed. Limits on a mean have the prefix max_."""
     limits = {name: getattr(budget, f"max_{name.removeprefix('max_')}") for name in names}
     return [getattr(errors, name) / limit for name, limit in limits.items() if limit is not None]
 
 
-def error_ratio(errors: Errors, budget: Budget) -> float:
+def _mean_ratios(errors: AnyErrors, budget: Budget) -> list[float]:
+    names = ["error_rate"] if isinstance(errors, Confusion) else ["rmse", "rrse"]
+    return _ratios(errors, budget, *names)
+
+
+def error_ratio(errors: AnyErrors, budget: Budget) -> float:
     """At most 1 when the error limits hold: RMSE or RRSE, and each limit on the largest."""
-    mean = min(_ratios(errors, budget, "rmse", "rrse"), default=0.0)
+    mean = min(_mean_ratios(errors, budget), default=0.0)
+    if isinstance(errors, Confusion):
+        return max(
+            [mean, *(errors.recall_ratio(*pair) for pair in (budget.min_recall or {}).items())]
+        )
     return max([mean, *_ratios(errors, budget, "max_abs_error", "max_rel_error")])
 
 
-def compound_error(errors: Errors, cycles: float, budget: Budget) -> float | None:
+def compound_error(errors: AnyErrors, cycles: float, budget: Budget) -> float | None:
     """CE, where the budget has both thresholds. A largest-error limit can stand in for RRSE."""
-    if not budget.limits_error or budget.max_cycles is None:
+    if not budget.has_compound_error or budget.max_cycles is None:
         return None
-    error = min(_ratios(errors, budget, "rmse", "rrse"), default=error_ratio(errors, budget))
+    error = min(_mean_ratios(errors, budget), default=error_ratio(errors, budget))
     time = cycles / budget.max_cycles
     return budget.weight * error * error + (1 - budget.weight) * time * time

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from gmdhgen.confusion import Confusion
 from gmdhgen.front import Errors, Point
 from gmdhgen.selection.criteria import measure
 from gmdhgen.selection.evaluator import Evaluator
@@ -17,6 +18,8 @@ def cross_validated(
     final: list[Point], fold_points: list[list[Point]], validation: Validation, judge: Evaluator
 ) -> list[Point]:
     """Each fold ran the whole search, so its held rows had no say even in the structure."""
+    if judge.signature.has_classes:
+        return [_with_folds(point, fold_points, validation, judge) for point in final]
     data, goal = validation.train, judge.goal
     fronts = [undominated(points, goal) for points in fold_points]
     validated = []
@@ -28,9 +31,31 @@ def cross_validated(
         coefficients = point.program.core.count("coefficient")
         held_out = measure(predicted, data.y, coefficients, goal.budget)
         if np.isfinite(held_out.sse):
-            errors = _worse(held_out, point.errors)
+            errors = _worse(held_out, point.misfit)
             validated.append(replace(point, errors=errors, basis=validation.basis))
     return validated
+
+
+def _with_folds(
+    point: Point, fronts: list[list[Point]], validation: Validation, judge: Evaluator
+) -> Point:
+    """A classifier's twin in a fold is the one that costs most nearly the same."""
+    data, goal = validation.train, judge.goal
+
+    def distance(twin: Point) -> float:
+        own, other = point.cost, twin.cost
+        return float(
+            np.abs(np.log([own.cycles / other.cycles, own.flash_bytes / other.flash_bytes])).sum()
+        )
+
+    predicted = np.empty(len(data))
+    for front, held in zip(fronts, validation.folds, strict=True):
+        predicted[held] = judge.predictions(min(front, key=distance).program, data.rows(held))
+    held_out = Confusion.of(judge.signature.output.labels, data.y, predicted)
+    if goal.reaches(held_out) and not goal.reaches(point.errors):
+        # Lucky folds must not vouch for a model that misses the limit on its own rows.
+        return point
+    return replace(point, errors=held_out, basis=validation.basis)
 
 
 def _twin(point: Point, front: Sequence[Point], goal: Goal) -> Point:

@@ -12,14 +12,15 @@ from gmdhgen.arrays import Floats, Singles
 from gmdhgen.data.box import box_points
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.fixed.lower import Lowering
-from gmdhgen.front import Basis, Description, Point
+from gmdhgen.front import Basis, Description, Errors, Point
 from gmdhgen.ir.assembly import float_program
+from gmdhgen.ir.classifier import classifier_program
 from gmdhgen.ir.cost import price, typical_cycles
 from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import WORDS, Function, Program
 from gmdhgen.ir.simulate import answers
 from gmdhgen.options import Arithmetic
-from gmdhgen.selection.criteria import measure
+from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.goal import Goal
 from gmdhgen.signature import Signature
 
@@ -74,14 +75,17 @@ class Evaluator:
         if program is None:
             return None
         predicted = self.predictions(program, self.judged)
-        coefficients = program.core.count("coefficient")
-        errors = measure(predicted, self.judged.y, coefficients, self.goal.budget)
-        if not math.isfinite(errors.sse):
+        errors = errors_of(predicted, self.judged.y, program, self.signature, self.goal.budget)
+        if isinstance(errors, Errors) and not math.isfinite(errors.sse):
             return None
-        cost = price(program, self.goal.target, self._priced_rows)
+        cost = price(
+            program, self.goal.target, None if program.is_classifier else self._priced_rows
+        )
         return Point(errors, self.basis, cost, network, program)
 
     def _program(self, function: Function) -> Program | None:
+        if self.signature.has_classes:
+            return classifier_program(function)
         with suppress(OverflowError):
             if self.word_bits:
                 return self._lowering.program(function)

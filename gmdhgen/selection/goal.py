@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gmdhgen.budget import Budget
-from gmdhgen.front import Errors, Point
+from gmdhgen.confusion import Confusion
+from gmdhgen.front import AnyErrors, Point
 from gmdhgen.ir.cost import Cost
 from gmdhgen.selection.criteria import compound_error, error_ratio
 from gmdhgen.target import Target
@@ -30,32 +31,36 @@ class Goal:
     def affords(self, cost: Cost) -> bool:
         return self.cost_ratio(cost) <= 1
 
-    def reaches(self, errors: Errors) -> bool:
+    def reaches(self, errors: AnyErrors) -> bool:
         return error_ratio(errors, self.budget) <= 1
 
     def accepts(self, point: Point) -> bool:
         return self.reaches(point.errors) and self.affords(point.cost)
 
-    def error(self, errors: Errors) -> float:
+    def error(self, errors: AnyErrors) -> float:
         """The error that the front is drawn in: the one that the limits speak of."""
-        if self.budget.limits_error:
+        if isinstance(errors, Confusion) and self.budget.max_error_rate is None:
+            # A model that always cries fault has every recall of it, so false alarms count next.
+            return errors.error_rate if self.reaches(errors) else error_ratio(errors, self.budget)
+        if self.budget.limits_error or isinstance(errors, Confusion):
             return error_ratio(errors, self.budget)
         return errors.rae if self.criterion == "rae" else errors.rrse
 
-    def score(self, errors: Errors, cycles: float) -> float:
+    def score(self, errors: AnyErrors, cycles: float) -> float:
         """The criterion that ranks models, lower being better."""
         if self.criterion not in (None, "ce"):
             return float(getattr(errors, str(self.criterion)))
         if (compound := compound_error(errors, cycles, self.budget)) is not None:
             return compound
-        if self.budget.limits_error or self.budget.limits_cost:
+        if self.budget.limits_error or self.budget.limits_cost or isinstance(errors, Confusion):
             return self.error(errors)
         return errors.mdl
 
     def choose(self, points: Sequence[Point]) -> Point:
         """The accepted point that the budget prefers or, failing that, the nearest miss."""
         accepted = [point for point in points if self.accepts(point)]
-        if accepted and self.budget.limits_error and self.budget.max_cycles is None:
+        is_enough = self.budget.limits_error and not self.budget.limits_only_recall
+        if accepted and is_enough and self.budget.max_cycles is None:
             return min(accepted, key=lambda point: (point.cost.cycles, self.error(point.errors)))
         if within := accepted or [point for point in points if self.affords(point.cost)]:
             return min(within, key=lambda p: (self.score(p.errors, p.cost.cycles), p.cost.cycles))

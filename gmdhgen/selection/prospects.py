@@ -23,7 +23,7 @@ def fixed_point_prospect(model: ModelFile) -> Prospect | None:
     budget, target = model.budget, model.target
     goal = Goal(budget, target)
     point = goal.cheapest_reaching(model.front)
-    if point is None or point.program.is_fixed or budget.max_cycles is None:
+    if point is None or point.program.arithmetic != "float32" or budget.max_cycles is None:
         return None
     if not goal.affords(replace(point.cost, cycles=1)):
         return None
@@ -31,7 +31,7 @@ def fixed_point_prospect(model: ModelFile) -> Prospect | None:
     inputs = len(core.used_inputs())
     adds = core.adds + inputs
     # The error that the limits allow, which may be far above what this point has.
-    allowed = point.errors.rrse / max(goal.error(point.errors), 1e-9) if budget.limits_error else 1
+    allowed = point.misfit.rrse / max(goal.error(point.errors), 1e-9) if budget.limits_error else 1
     for arithmetic, least in _LEAST_RRSE.items():
         if target.offers(arithmetic) and allowed >= least:
             cycles = _SAFETY * typical_cycles(target, adds, core.muls, arithmetic, inputs)

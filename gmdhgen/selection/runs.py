@@ -36,12 +36,16 @@ def searched_points(
         # A fold's search never sees its held rows, not even to know when to stop.
         parts = [data, *(data.rows(others(held, len(data))) for held in folds)]
         evaluators = [judge(p, p, Basis("training", len(p))) for p in parts]
-        shares = [1.0, *[_FOLDS_SHARE / 5] * len(folds)]
+        shares = [1.0, *[1.0 if signature.has_classes else _FOLDS_SHARE / 5] * len(folds)]
     else:
         evaluators = [judge(data, validation.judged, validation.basis)]
         shares = [1.0]
     is_thorough = options.effort == "thorough"
-    restarts = _THOROUGH_RESTARTS if is_thorough and options.method == "grow" else 1
+    restarts = (
+        _THOROUGH_RESTARTS
+        if is_thorough and (options.family, options.method) == ("gmdh", "grow")
+        else 1
+    )
     jobs = [
         Job(evaluator, options.effort, (options.seed, part, restart), share)
         for part, (evaluator, share) in enumerate(zip(evaluators, shares, strict=True))

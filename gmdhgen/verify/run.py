@@ -23,6 +23,8 @@ class Job(NamedTuple):
     entry: str
     rows: Values
     result: np.dtype[Any]
+    # The name of a classifier, whose results are those of `timed_results`.
+    classifier: str = ""
 
     @classmethod
     def on_floats(cls, sources: Mapping[str, str], name: str, rows: Values) -> "Job":
@@ -31,6 +33,8 @@ class Job(NamedTuple):
     @classmethod
     def timed(cls, sources: Mapping[str, str], name: str, program: Program, rows: Values) -> "Job":
         """Calls the timed function on `core_inputs`. A float wrapper is left out of the build."""
+        if program.is_classifier:
+            return cls(sources, f"{name}_{program.timed}", rows, np.dtype(np.uint32), name)
         switch = f"#define {name.upper()}_NO_FLOAT\n" if program.is_fixed else ""
         sources = {**sources, f"{name}.h": switch + sources[f"{name}.h"]}
         return cls(sources, f"{name}_{program.timed}", rows, np.dtype(DTYPES[program.core.type]))
@@ -40,6 +44,7 @@ class Job(NamedTuple):
         """A driver hands back four bytes a row, so it widens a short result."""
         return {
             "entry": self.entry,
+            "classifier": self.classifier,
             "inputs": self.rows.shape[1],
             "input_type": _c_type(self.rows.dtype),
             "result_type": _c_type(self.result),

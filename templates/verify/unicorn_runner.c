@@ -9,6 +9,8 @@
 /* Linked code starts at IMAGE. The model returns to STOP, which lies just below. */
 enum { IMAGE = 0x10000, STOP = IMAGE - 0x100, IMAGE_BYTES = 0x400000 };
 enum { RAM = 0x20000000, RAM_BYTES = 0x100000, STACK_TOP = RAM + RAM_BYTES / 2, ROW = STACK_TOP };
+/* A classifier's second argument points here. Its margin goes in the result's upper half. */
+enum { MARGIN = RAM };
 
 /* One for each halfword of the image. `taken` is the extra cost of jumping, 0 if it cannot. */
 static struct { unsigned char size, cycles, taken, moves_sp; } timings[IMAGE_BYTES / 2];
@@ -87,8 +89,10 @@ int main(int argc, char **argv)
 
     for (unsigned number = 1; fread(row, row_bytes, 1, stdin) == 1; number++) {
         uint32_t result;
+        uint16_t margin;
         uc_mem_write(uc, ROW, row, row_bytes);
         set(uc, value_register, ROW);
+        set(uc, arm ? UC_ARM_REG_R1 : UC_RISCV_REG_A1, MARGIN);
         set(uc, sp_register, lowest_sp = STACK_TOP);
         set(uc, arm ? UC_ARM_REG_LR : UC_RISCV_REG_RA, STOP | thumb_bit);
         cycles = previous = 0;
@@ -97,6 +101,8 @@ int main(int argc, char **argv)
         if (cycles > cycle_limit) return fail("the model did not return", number);
         arrive(uc, STOP);
         uc_reg_read(uc, value_register, &result);
+        uc_mem_read(uc, MARGIN, &margin, sizeof margin);
+        result |= (uint32_t)margin << 16;
         printf("R %u %llu %u\n", result, cycles, STACK_TOP - lowest_sp);
     }
     return 0;

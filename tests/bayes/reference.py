@@ -1,14 +1,17 @@
 """Weka's results and the tables that they rest on, which stand beside the checkout."""
 
 import json
-import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
-from gmdhgen.bayes.examples import MISSING, Examples
+from gmdhgen.bayes.examples import examples_of
 from gmdhgen.bayes.tally import Tally
+from gmdhgen.data.classes import describe_classes, read_classes
+from gmdhgen.data.sources import open_table
+from gmdhgen.options import FitOptions
 from tests.support import ROOT
 
 FOLDER = ROOT.parent / "shared" / "data" / "bayes"
@@ -25,23 +28,29 @@ def weka():
 
 
 @cache
+def described(name):
+    table = open_table(FOLDER / f"{name}.arff")
+    options = FitOptions(target="atmega328p", family="bayes")
+    signature = describe_classes(table, table.names[:-1], table.names[-1], options)
+    return signature, read_classes(table, signature)[0]
+
+
+@cache
+def counted(name):
+    """The rows as a fit takes them."""
+    signature, data = described(name)
+    return examples_of(data, signature)
+
+
+@cache
 def examples(name):
-    def cells(text):
-        return [cell.strip(" \t'") for cell in text.split(",")]
-
-    lines = [line.strip() for line in (FOLDER / f"{name}.arff").read_text().splitlines()]
-    declared = [re.search("{(.*)}", s) for s in lines if s.lower().startswith("@attribute")]
-    labels = [found and cells(found[1]) for found in declared]
-
-    def code(cell, known):
-        if cell == "?":
-            return MISSING
-        return known.index(cell) if known else round(float(cell) * SCALE)
-
-    rows = (cells(line) for line in lines if line and line[0] not in "%@")
-    codes = np.array([list(map(code, row, labels)) for row in rows])
-    *values, classes = (known and len(known) for known in labels)
-    return Examples(codes[:, :-1], codes[:, -1], tuple(values), classes)
+    """Weka cuts segment between values that 32-bit counts do not tell apart, so these have 64."""
+    coded = counted(name)
+    x, table = coded.x.copy(), open_table(FOLDER / f"{name}.arff")
+    for at in (at for at, values in enumerate(coded.values) if values is None):
+        numbers = table.columns[at].values
+        x[~np.isnan(numbers), at] = np.rint(SCALE * numbers[~np.isnan(numbers)])
+    return replace(coded, x=x)
 
 
 @cache

@@ -4,6 +4,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from gmdhgen.bayes.examples import MISSING, Examples
+from gmdhgen.bayes.tables import quantise
+from gmdhgen.budget import Budget
+from gmdhgen.confusion import Confusion
+from gmdhgen.ir.classifier import classifier_program
+from gmdhgen.ir.simulate import answers, margins
+from gmdhgen.selection.criteria import error_ratio
 
 
 def table(columns, y, values=None, classes=None):
@@ -11,6 +17,26 @@ def table(columns, y, values=None, classes=None):
     x, y = np.array(columns, np.int64).T, np.array(y, np.intp)
     values = values or [int(column.max()) + 1 for column in x.T]
     return Examples(x, y, tuple(values), classes or int(y.max()) + 1)
+
+
+def run(costs, x):
+    """The class and the margin that the simulator gives each row, with the costs as bytes."""
+    program = classifier_program(quantise(costs, "i32").function)
+    rows = np.maximum(x, -(2**31))
+    return answers(program, rows, "ieee").astype(int), margins(program, rows).astype(int)
+
+
+def confusion(y, predicted, classes):
+    return Confusion.of([str(at) for at in range(classes)], y, predicted)
+
+
+def recalls(errors):
+    return list(errors.recalls.values())
+
+
+def ratio(limits, errors):
+    least = {str(at): recall for at, recall in limits.min_recall.items()}
+    return error_ratio(errors, Budget(max_error_rate=limits.max_error_rate, min_recall=least))
 
 
 def parity(rows, seed):
@@ -34,7 +60,7 @@ def faults(rows, seed, distance=2.5):
 def tables(draw):
     """Both kinds of feature, gaps, copies of the class, and values and classes with no rows."""
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
-    rows, classes = draw(st.integers(1, 120)), draw(st.integers(1, 4))
+    rows, classes = draw(st.integers(1, 120)), draw(st.integers(2, 4))
     values = draw(st.lists(st.none() | st.integers(1, 4), min_size=1, max_size=5))
     y = random.integers(0, classes, rows)
     columns = []

@@ -76,12 +76,12 @@ def test_a_cut_is_charged_for_rows_and_not_for_candidates():
 
 def test_a_value_on_a_threshold_goes_to_the_lower_bin():
     codes = np.array([-(2**40), -4, -3, -2, 6, 7, 8, 2**40, MISSING])
-    assert Bins(3, (-3, 7), mode=1).of(codes).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 1]
+    assert Bins(3, (-3, 7), mode=1).of(codes, MISSING).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 1]
 
 
 def test_an_index_that_names_no_value_is_missing():
     codes = np.array([0, 1, 2, 3, 255, -1, MISSING])
-    assert Bins(3, None, mode=1).of(codes).tolist() == [0, 1, 2, 1, 1, 1, 1]
+    assert Bins(3, None, mode=1).of(codes, MISSING).tolist() == [0, 1, 2, 1, 1, 1, 1]
 
 
 def test_a_missing_number_gets_the_commonest_bin_and_not_that_of_the_mean():

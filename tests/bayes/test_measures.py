@@ -3,10 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from gmdhgen.bayes.confusion import Confusion, Limits
-from gmdhgen.bayes.measures import link_density, maximum_links, measure_table
+from gmdhgen.bayes.measures import measure_table
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.tally import Tally
+from gmdhgen.budget import Budget
+from gmdhgen.confusion import Confusion
+from gmdhgen.front import Graph, maximum_links
+from gmdhgen.selection.criteria import error_ratio
 from tests.bayes.samples import table
 
 
@@ -27,26 +30,27 @@ def test_maximum_links_match_the_closed_form():
 
 
 def test_density_counts_the_links_from_the_class():
+    assert Graph("aic", 3, {"a": (), "b": ("a",), "c": ("a", "b")}).link_density(3) == 1
+    assert Graph("aic", 3, {"a": (), "b": ("a",), "c": ("b",)}).link_density(3) == 5 / 6
+
+
+def test_a_dropped_feature_takes_its_links_along():
     network = Network((Node(0), Node(1, (0,)), Node(2, (0, 1))))
-    assert link_density(network, 3, 3) == 1
-    assert link_density(network.without_link(0, 2), 3, 3) == 5 / 6
     assert network.without_feature(0) == Network((Node(1), Node(2, (1,))))
 
 
 def test_a_model_that_detects_nothing_keeps_the_error_rate_but_not_the_recall():
-    confusion = Confusion.of(np.array([0] * 97 + [2] * 3), np.zeros(100, int), 3)
-    assert confusion.counts.tolist() == [[97, 0, 0], [0, 0, 0], [3, 0, 0]]
-    assert (confusion.error_rate, confusion.recalls) == (0.03, [1, None, 0])
-    assert confusion.never_predicted == [2]
-    assert Limits(0.05).error_ratio(confusion) == pytest.approx(0.6)
-    assert Limits(0.05, {2: 0.5}).error_ratio(confusion) == 2
-    assert Limits(0.05, {1: 0.5}).error_ratio(confusion) == math.inf
+    errors = Confusion.of("abc", np.array([0] * 97 + [2] * 3), np.zeros(100, int))
+    assert errors.counts == ((97, 0, 0), (0, 0, 0), (3, 0, 0))
+    assert (errors.error_rate, errors.recalls) == (0.03, {"a": 1, "b": None, "c": 0})
+    assert errors.never_predicted == ["c"]
+    limits = [Budget(max_error_rate=0.05, min_recall=r) for r in (None, {"c": 0.5}, {"b": 0.5})]
+    assert [error_ratio(errors, each) for each in limits] == pytest.approx([0.6, 2, math.inf])
 
 
 @pytest.mark.parametrize(("recall", "misses"), [(0.9, 10), (0.99, 1), (0.995, 0), (1.0, 0)])
 def test_a_limit_that_is_met_exactly_holds(recall, misses):
     def ratio(misses):
-        confusion = Confusion(np.array([[100 - misses, misses], [0, 5]]))
-        return Limits(min_recall={0: recall}).error_ratio(confusion)
+        return Confusion(("a", "b"), ((100 - misses, misses), (0, 5))).recall_ratio("a", recall)
 
     assert ratio(misses) <= 1 < ratio(misses + 1)

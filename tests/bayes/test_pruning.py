@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from gmdhgen.bayes.confusion import Limits
 from gmdhgen.bayes.held_out import HeldOut
+from gmdhgen.bayes.limits import Limits
 from gmdhgen.bayes.loss import Loss
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.pruning import Pruner

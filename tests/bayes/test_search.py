@@ -5,15 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from gmdhgen.bayes.confusion import Confusion, Limits
 from gmdhgen.bayes.costs import estimate
-from gmdhgen.bayes.folds import stratified_folds
 from gmdhgen.bayes.held_out import HeldOut
+from gmdhgen.bayes.limits import Limits
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.search import plain_k2, search_front
+from gmdhgen.bayes.tables import quantise
 from gmdhgen.bayes.tally import Tally
+from gmdhgen.data.folds import stratified_folds
 from gmdhgen.data.splits import others
-from tests.bayes.samples import faults, parity, table, tables
+from tests.bayes.samples import confusion, faults, parity, ratio, recalls, run, table, tables
 
 
 def by_bytes(data, limits=None, **options):
@@ -24,12 +25,16 @@ def by_bytes(data, limits=None, **options):
 
 
 def judged(candidate, fresh):
-    return Confusion.of(fresh.y, candidate.tables.predict(fresh.x), fresh.classes)
+    return confusion(fresh.y, run(candidate.costs, fresh.x)[0], fresh.classes)
+
+
+def used(candidate):
+    return sorted(quantise(candidate.costs, "i32").bins)
 
 
 def test_the_front_runs_from_a_constant_to_the_one_link_that_matters():
     front = by_bytes(parity(1000, 0))
-    assert [each.tables.used_features for each in (*front[:2], front[-1])] == [[], [2], [1, 3]]
+    assert [used(each) for each in (*front[:2], front[-1])] == [[], [2], [1, 3]]
     errors = [judged(each, parity(4000, 1)).error_rate for each in (*front[:2], front[-1])]
     assert errors == pytest.approx([0.5, 0.25, 0], abs=0.02)
     assert (front[-1].network.links, front[-1].max_parents) == (3, 2)
@@ -48,20 +53,20 @@ def test_of_two_equal_features_the_cheaper_one_stays(dear):
 
     front = search_front(faults(6000, 0, distance=3), price, Limits(max_price=5))
     affordable = [each for each in front if price(each.network, None) <= 5]
-    assert affordable[-1].tables.used_features == [4 - dear]
-    assert front[-1].tables.used_features == [1, 3]
+    assert used(affordable[-1]) == [4 - dear]
+    assert used(front[-1]) == [1, 3]
 
 
 def test_a_limit_on_recall_holds_on_fresh_rows():
     train, fresh, limits = faults(10_000, 0), faults(100_000, 1), Limits(0.08, {1: 0.93})
-    assert judged(by_bytes(train)[-1], fresh).recalls[1] < 0.85
-    assert limits.error_ratio(judged(by_bytes(train, limits)[-1], fresh)) <= 1
+    assert judged(by_bytes(train)[-1], fresh).recalls["1"] < 0.85
+    assert ratio(limits, judged(by_bytes(train, limits)[-1], fresh)) <= 1
 
 
 def test_every_candidate_keeps_the_recall_on_its_own_rows():
     for seed in range(12):
         data, limits = faults(1000, seed, distance=2), Limits(min_recall={1: 1.0})
-        assert {judged(each, data).recalls[1] for each in by_bytes(data, limits)} == {1}
+        assert {judged(each, data).recalls["1"] for each in by_bytes(data, limits)} == {1}
 
 
 def test_a_limit_on_recall_keeps_the_feature_that_only_the_rare_class_needs():
@@ -69,17 +74,17 @@ def test_a_limit_on_recall_keeps_the_feature_that_only_the_rare_class_needs():
     y = random.choice(3, 6000, p=[0.49, 0.49, 0.02])
     # The alarm is right about every fault, but most alarms are false.
     data = table([y == 1, (y == 2) | (random.random(6000) < 0.1)], y)
-    assert judged(by_bytes(data)[-1], data).never_predicted == [2]
+    assert judged(by_bytes(data)[-1], data).never_predicted == ["2"]
     best = by_bytes(data, Limits(min_recall={2: 0.99}))[-1]
-    assert best.tables.used_features == [0, 1]
-    assert judged(best, data).recalls == pytest.approx([0.9, 1, 1], abs=0.02)
+    assert used(best) == [0, 1]
+    assert recalls(judged(best, data)) == pytest.approx([0.9, 1, 1], abs=0.02)
 
 
 def test_what_only_repeats_of_a_row_vouch_for_is_dropped_with_groups():
     unit = np.repeat(range(60), 10)
     data = table([unit], unit % 2)
-    assert by_bytes(data)[-1].expected.error_rate == 0
-    assert by_bytes(replace(data, groups=unit))[-1].expected.error_rate >= 0.5
+    assert by_bytes(data)[-1].expected_error == 0
+    assert by_bytes(replace(data, groups=unit))[-1].expected_error >= 0.5
 
 
 def test_held_out_odds_are_those_of_models_fitted_without_the_rows():
@@ -97,7 +102,7 @@ def test_held_out_odds_are_those_of_models_fitted_without_the_rows():
 def test_one_seed_gives_one_front():
     data, limits = faults(2000, 0), Limits(0.1, {1: 0.9})
     first, second = (
-        [each.tables.sums(data.x).tolist() for each in by_bytes(data, limits, seed=3)]
+        [each.costs.sums(data.x).tolist() for each in by_bytes(data, limits, seed=3)]
         for _ in range(2)
     )
     assert first == second
@@ -110,8 +115,8 @@ def test_any_table_gives_a_front(data):
     for rows, limits in ((data, Limits()), (one_group, Limits(0.01, {0: 1.0}, max_price=12))):
         front = by_bytes(rows, limits)
         assert front[0].network.nodes == ()
-        prices = [each.network.table_bytes(each.tables.binning, data.classes) for each in front]
+        prices = [each.network.table_bytes(each.costs.binning, data.classes) for each in front]
         assert prices == sorted(prices)
         if not limits.min_recall:
-            assert all(a.expected.error_rate > b.expected.error_rate for a, b in pairwise(front))
+            assert all(a.expected_error > b.expected_error for a, b in pairwise(front))
     assert len(plain_k2(data).network.nodes) == len(data.values)

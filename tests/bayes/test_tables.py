@@ -10,9 +10,10 @@ from gmdhgen.bayes.examples import MISSING
 from gmdhgen.bayes.k2 import k2
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.search import plain_k2
-from gmdhgen.bayes.tables import MARGIN_PER_NAT, quantise
+from gmdhgen.bayes.tables import quantise
 from gmdhgen.bayes.tally import Tally
-from tests.bayes.samples import faults, table, tables
+from gmdhgen.ir.classifier import MARGIN_PER_NAT
+from tests.bayes.samples import faults, run, table, tables
 
 
 def test_probabilities_worked_by_hand():
@@ -29,74 +30,72 @@ def test_probabilities_worked_by_hand():
 def test_bytes_worked_by_hand():
     binning = (Bins(2, None), Bins(1, ()))
     first, second = np.array([[1.0, 6.1], [3.0, 2.0]]), np.array([[0.7, 0.7]])
-    model = quantise(Costs(binning, np.array([0.5, 1.5]), {Node(0): first, Node(1): second}))
+    costs = Costs(binning, np.array([0.5, 1.5]), {Node(0): first, Node(1): second})
+    model = quantise(costs, "i16")
     assert model.prior.tolist() == [0, 50]
-    assert {node: t.tolist() for node, t in model.tables.items()} == {Node(0): [[0, 255], [50, 0]]}
-    assert (model.used_features, model.table_bytes, model.largest_sum) == ([0], 6, 305)
-    rows = np.array([[0, 0], [1, 0]])
-    assert model.predict(rows).tolist() == [0, 0]
-    assert model.margins(rows).tolist() == [round(6.1 * MARGIN_PER_NAT), 0]
+    assert {members: t.tolist() for members, t in model.tables.items()} == {
+        (0,): [[0, 255], [50, 0]]
+    }
+    assert (list(model.bins), model.table_bytes) == ([0], 6)
+    classes, margins = run(costs, np.array([[0, 0], [1, 0]]))
+    assert (classes.tolist(), margins.tolist()) == ([0, 0], [round(6.1 * MARGIN_PER_NAT), 0])
 
 
 def test_classes_that_nothing_tells_apart_give_the_first():
     data = table([[0, 0, 1, 1]], [1, 0, 1, 0])
-    model = plain_k2(data).tables
-    assert (model.tables, model.prior.tolist()) == ({}, [0, 0])
-    assert not model.predict(data.x).any() and not model.margins(data.x).any()
+    costs = plain_k2(data).costs
+    assert quantise(costs, "i16").tables == {}
+    assert not np.any(run(costs, data.x))
 
 
-def test_the_margin_saturates():
+def test_hundreds_of_tables_overflow_no_sum_and_the_margin_saturates():
     sure = {Node(at): np.array([[0.0, 12.0], [12.0, 0.0]]) for at in range(300)}
-    model = quantise(Costs((Bins(2, None),) * 300, np.zeros(2), sure))
-    rows = (np.arange(300) < np.array([[150], [151], [161], [300]])).astype(np.int64)
-    assert model.margins(rows).tolist() == [0, 24 * MARGIN_PER_NAT, 65535, 65535]
-    assert model.largest_sum == 300 * 255
+    rows = (np.arange(300) < np.array([[150], [151], [161], [300], [0]])).astype(np.int64)
+    classes, margins = run(Costs((Bins(2, None),) * 300, np.zeros(2), sure), rows)
+    assert classes.tolist() == [0, 1, 1, 1, 0]
+    assert margins == pytest.approx([0, 24 * MARGIN_PER_NAT, 65535, 65535, 65535], rel=0.003)
 
 
 @given(tables())
 def test_the_margin_is_in_the_same_unit_for_every_model(data):
     tally = Tally(data)
     costs = estimate(tally, k2(tally, "entropy", 3))
-    model = quantise(costs)
-    if data.classes == 1:
-        assert set(model.margins(data.x)) == {65535}
-        return
+    classes, margins = run(costs, data.x)
     least, second = np.sort(costs.sums(data.x)).T[:2]
     # Each table rounds each of two sums by half a step, and no step is over this.
     step = math.log(2 * len(data) + 4) / 255
     rounding = (len(costs.tables) + 1) * (step + 1 / MARGIN_PER_NAT)
-    assert model.margins(data.x) / MARGIN_PER_NAT == pytest.approx(second - least, abs=rounding)
-    clear = second - least > rounding
-    assert (model.predict(data.x) == costs.predict(data.x))[clear].all()
+    assert margins / MARGIN_PER_NAT == pytest.approx(second - least, abs=rounding)
+    assert (classes == costs.predict(data.x))[second - least > rounding].all()
 
 
 @given(tables())
 def test_flat_tables_read_as_firmware_would_read_them(data):
     candidate = plain_k2(data, "entropy", 3)
-    model = candidate.tables
+    model = quantise(candidate.costs, "i32")
 
     def bin_of(feature, code):
-        bins = model.binning[feature]
+        bins = model.bins[feature]
         if bins.thresholds is None:
             return code if 0 <= code < bins.size else bins.mode
         return bins.mode if code == MISSING else sum(code > t for t in bins.thresholds)
 
-    rows = np.vstack([data.x, *(np.full_like(data.x[:1], code) for code in (-1, 4, 2**31))])
-    for row, sums in zip(rows.tolist(), model.sums(rows).tolist(), strict=True):
+    rows = np.vstack([data.x, *(np.full_like(data.x[:1], code) for code in (-1, 4, 2**31 - 1))])
+    for row, answer in zip(rows.tolist(), run(candidate.costs, rows)[0], strict=True):
         expected = model.prior.tolist()
-        for (feature, parents), entries in model.tables.items():
+        for members, entries in model.tables.items():
             at = 0
-            for each in (*parents, feature):
-                at = at * model.binning[each].size + bin_of(each, row[each])
+            for each in members:
+                at = at * model.bins[each].size + bin_of(each, row[each])
             for c in range(data.classes):
-                expected[c] += entries.tobytes()[at * data.classes + c]
-        assert sums == expected and max(sums) <= model.largest_sum
-    assert model.table_bytes <= candidate.network.table_bytes(model.binning, data.classes)
+                expected[c] += entries.ravel()[at * data.classes + c]
+        assert answer == expected.index(min(expected))
+    assert model.table_bytes <= candidate.network.table_bytes(candidate.costs.binning, data.classes)
 
 
 def test_neither_row_order_nor_the_size_of_a_count_changes_a_prediction():
     data, fresh = faults(1500, 0), faults(1500, 1).x
-    expected = plain_k2(data).tables.sums(fresh)
+    expected = plain_k2(data).costs.sums(fresh)
     shuffled = data.rows(np.random.default_rng(0).permutation(len(data)))
     finer = table(shuffled.x.T * 10**7, shuffled.y, data.values)
-    assert (plain_k2(finer).tables.sums(fresh * 10**7) == expected).all()
+    assert (plain_k2(finer).costs.sums(fresh * 10**7) == expected).all()

@@ -7,12 +7,13 @@ from scipy.special import gammaln
 
 from gmdhgen.bayes.costs import estimate
 from gmdhgen.bayes.k2 import feature_order, k2
-from gmdhgen.bayes.measures import maximum_links, measure_table
+from gmdhgen.bayes.measures import measure_table
 from gmdhgen.bayes.network import Node
 from gmdhgen.bayes.scores import network_score, node_score, npfldf_weight
-from gmdhgen.bayes.tables import quantise
 from gmdhgen.bayes.tally import Tally
 from gmdhgen.data.splits import others
+from gmdhgen.front import maximum_links
+from tests.bayes import reference, samples
 from tests.bayes.reference import (
     FOLDER,
     SCALE,
@@ -35,17 +36,16 @@ def learned(at):
     return run, counted, k2(counted, run["score"].lower(), run["max_parents"])
 
 
-def held_out(name, folds):
+def held_out(data, folds):
     """For each fold, its rows and the costs that were learned from all others."""
-    data = examples(name)
     for held in folds:
         counted = Tally(data.rows(others(held, len(data))))
         yield data.rows(held), estimate(counted, k2(counted, "bayes", 2))
 
 
 @cache
-def mod10(name):
-    return list(held_out(name, [np.arange(f, len(examples(name)), 10) for f in range(10)]))
+def mod10(name, read=examples):
+    return list(held_out(read(name), [np.arange(f, len(examples(name)), 10) for f in range(10)]))
 
 
 def correct(model, rows):
@@ -120,15 +120,20 @@ def test_folds_by_row_number(name):
 @pytest.mark.parametrize("name", TABLES)
 def test_wekas_own_folds(name):
     expected = weka()["cross_validation"][name]["weka_seed1_correct"]
-    folds = list(held_out(name, weka_folds(examples(name).y.tolist())))
+    dealt = weka_folds(examples(name).y.tolist())
+    folds = held_out(examples(name), dealt)
     assert sum(correct(costs, rows) for rows, costs in folds) == expected
-    in_bytes = sum(correct(quantise(costs), rows) for rows, costs in folds)
+    folds = held_out(reference.counted(name), dealt)
+    in_bytes = sum((samples.run(costs, rows.x)[0] == rows.y).sum() for rows, costs in folds)
     assert abs(in_bytes - expected) <= 0.005 * len(examples(name))
 
 
 def test_bytes_change_few_predictions():
     changed = {
-        name: sum((quantise(c).predict(r.x) != c.predict(r.x)).sum() for r, c in mod10(name))
+        name: sum(
+            (samples.run(c, r.x)[0] != c.predict(r.x)).sum()
+            for r, c in mod10(name, reference.counted)
+        )
         for name in TABLES
     }
     assert (sum(changed.values()), changed["nursery"]) == (50, 44)

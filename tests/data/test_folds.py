@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmdhgen.bayes.folds import stratified_folds
+from gmdhgen.data.folds import stratified_folds
 
 labels = st.lists(st.integers(0, 3), min_size=6, max_size=80).map(np.array)
 

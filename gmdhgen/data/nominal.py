@@ -1,0 +1,50 @@
+"""The labels of a nominal column, and their positions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.cells import Cells
+from gmdhgen.data.table import tidy
+from gmdhgen.labels import label_key
+from gmdhgen.signature import MOST_LABELS
+
+_FEW_LABELS = 20
+
+
+def is_nominal(cells: Cells) -> bool:
+    return cells.declared is not None or not (cells.is_numeric or cells.is_empty)
+
+
+def is_identifier(cells: Cells) -> bool:
+    """Whether the column holds text such as times or serial numbers."""
+    if cells.declared is not None or not is_nominal(cells):
+        return False
+    labels = len(labels_of(cells))
+    return labels > MOST_LABELS or hardly_repeat(labels, len(cells.values))
+
+
+def hardly_repeat(labels: int, rows: int) -> bool:
+    return labels > max(_FEW_LABELS, rows / 2)
+
+
+def labels_of(cells: Cells) -> tuple[str, ...]:
+    """As the file declares them or else sorted, numbers first. The rows' order has no say."""
+    if cells.declared is not None:
+        return tuple({label_key(label): label for label in cells.declared}.values())
+    numbers = np.unique(cells.values[~np.isnan(cells.values)] + 0.0).tolist()
+    words = sorted({tidy(word) for word in set(cells.words.tolist())})
+    return (*(repr(number).removesuffix(".0") for number in numbers), *words)
+
+
+def positions(cells: Cells, labels: Sequence[str]) -> Floats:
+    """Each cell's place among the labels, NaN for a gap, and -1 for any other text."""
+    places = {label_key(label): at for at, label in enumerate(labels)}
+    numbers, which = np.unique(cells.values, return_inverse=True)
+    found: Floats = np.array([places.get(number, -1) for number in numbers.tolist()], float)[which]
+    found[np.isnan(cells.values)] = np.nan
+    words = cells.words.tolist()
+    by_word = {word: places.get(label_key(word), -1) for word in set(words)}
+    found[cells.word_rows] = [by_word[word] for word in words]
+    return found

@@ -1,0 +1,88 @@
+"""Counts what a classifier spends its time and bytes on, by the names of the prices."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from gmdhgen.ir.classifier import Bins, Classifier, Members
+from gmdhgen.ir.operations import BITS
+from gmdhgen.lookup_prices import LookupTable
+
+# Up to this many classes, the C spells out a row's sums instead of looping over them.
+MOST_UNROLLED_CLASSES = 8
+_NEAR_BYTES = 64
+_REGISTERS = 6
+
+
+class Outline(NamedTuple):
+    """All of a classifier that its cost depends on. A search can give it before any table."""
+
+    input_type: str
+    bins: Mapping[int, Bins] | Sequence[Bins]
+    classes: int
+    tables: Collection[Members]
+    margin_factor: int = 0x555
+
+    @classmethod
+    def of(cls, full: Classifier) -> "Outline":
+        return cls(full.input_type, full.bins, full.classes, full.tables, full.margin_factor)
+
+
+def lookup_counts(outline: Outline) -> dict[str, int]:
+    classes, tables = outline.classes, len(outline.tables)
+    is_looped = classes > MOST_UNROLLED_CLASSES
+    counts = Counter(call=1, classes=classes, data_bytes=classes, tables=tables)
+    counts.update(costs=tables * classes, looped_costs=tables * classes * is_looped)
+    counts.update(adder=int(tables > 0), adder_classes=classes * (tables > 0 and not is_looped))
+    counts["factor_ones"] = outline.margin_factor.bit_count()
+    first_read: dict[int, int] = {}
+    last_read: dict[int, int] = {}
+    for at, members in enumerate(outline.tables):
+        stride = classes
+        for member in reversed(members):
+            first_read.setdefault(member, at)
+            last_read[member] = at
+            _count_factor(counts, classes if member == members[-1] else stride)
+            stride *= outline.bins[member].size
+        counts["parents"] += len(members) - 1
+        counts["data_bytes"] += stride
+    _count_inputs(counts, outline, first_read)
+    changes = [0] * (tables + 1)
+    for member, first in first_read.items():
+        counts["held"] += last_read[member] > first
+        changes[first] += 1
+        changes[last_read[member]] -= 1
+    counts["peak"] = max(accumulate(changes))
+    counts["spilled"] = max(counts["peak"] - _REGISTERS, 0)
+    return counts
+
+
+def _count_factor(counts: Counter[str], factor: int) -> None:
+    if factor.bit_count() == 1:
+        counts["shift_bits"] += factor.bit_length() - 1
+    else:
+        counts["products"] += 1
+        counts["product_ones"] += factor.bit_count()
+        counts["product_bits"] += factor.bit_length()
+
+
+def _count_inputs(counts: Counter[str], outline: Outline, positions: Collection[int]) -> None:
+    input_bytes = BITS[outline.input_type] // 8
+    for position in positions:
+        size, thresholds, _ = outline.bins[position]
+        counts["far_inputs"] += position * input_bytes >= _NEAR_BYTES
+        if thresholds is None:
+            counts["labels"] += 1
+        else:
+            counts["numbers"] += 1
+            counts["steps"] += (size - 1).bit_length()
+            counts["data_bytes"] += input_bytes * (size - 1)
+    counts["searcher"], counts["labeller"] = min(counts["numbers"], 1), min(counts["labels"], 1)
+    if input_bytes > 2:
+        for name in ("searcher", "numbers", "steps", "labels"):
+            counts[f"wide_{name}"] = counts[name]
+
+
+def total(counts: Mapping[str, int], prices: LookupTable) -> float:
+    return float(sum(count * getattr(prices, name) for name, count in counts.items()))
