@@ -11,21 +11,19 @@ from gmdhgen.data.limits import MOST_LINE_BYTES, check_shape
 from gmdhgen.errors import GmdhgenError
 
 # Among all encodings, the few letters of a numeric table are no evidence: °C would pass as Big5.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _DELIMITERS = ",;\t| "
 _SAMPLE_LINES = 30
 _SAMPLE_CHARACTERS = 20_000
 
 
 def encoding_of(content: bytes, label: str) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    # A table is no prose. Judged as such, t_°C in UTF-8 looks better as t_Â°C, so the sample for
-    # that judgement is cut to nothing, and only the byte-order mark and validity count.
-    found = from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=99).best()
+    found = detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise _not_text(label)
-    return found.encoding
+    return found
 
 
 def check_lines(content: bytes, label: str) -> None:

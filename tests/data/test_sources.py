@@ -47,7 +47,7 @@ def workbook(path, **sheets):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
         *(CLEAN.replace(",", mark) for mark in (";", "\t", " ", "    ", ", ", " ; ", " | ")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", ",,\n", "\n\n", "\n,,\n", "\n  \n")),
         *(GERMAN.replace(";", mark) for mark in (";", "; ", "\t", "  ")),
@@ -125,6 +125,12 @@ def test_a_few_letters_tell_the_encoding(tmp_path_factory, names, encoding):
     assert open_table(path).names == names
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_such_letter_may_stand_far_down(read, encoding):
+    text = "x,unit\n" + "1.2345678901,millimetres\n" * 10_000 + "2,µm\n"
+    assert read(text.encode(encoding)).column("unit").labels()[-1] == "µm"
+
+
 def test_a_first_row_with_gaps_is_data_and_not_units(read):
     table = read(f"{HEADER}\nNA,NA,NA\n,,3\n{DATA}")
     assert table.lines.tolist() == [2, 3, 4, 5, 6]
@@ -163,7 +169,7 @@ def test_what_could_be_meant_otherwise_gets_a_notice(read, content, notice):
         ("a\n1,5\n2,5\n", "--delimiter", {"delimiter": ";"}, [1.5, 2.5]),
         ("a,400,500\n1,2,3\n4,5,6\n", "no column 'a'", {"header": 1}, [1, 4]),
         ("a,b\nfoo,bar\n1,2\n", "no column 'a'", {"header": 1}, [1]),
-        ("a,b\n1,2\n".encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}, [1]),
+        ("a,b\n1,2\n".encode("utf-32"), "--encoding", {"encoding": "utf-32"}, [1]),
     ],
 )
 def test_a_flag_settles_an_ambiguous_file(read, content, cause, reading, first_column):
