@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.box import likely_box
-from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.ir.operations import BITS, largest, limits
 from gmdhgen.ir.program import WORDS
 from gmdhgen.signature import Column, IntegerType, Range, Signature
@@ -31,9 +31,7 @@ def with_scales(
     signature: Signature, x: Floats, arithmetic: str, given: Mapping[str, float]
 ) -> Signature:
     """`x` holds the inputs' values, and `given` the scales that the user has set."""
-    word, names = WORDS[arithmetic], [*signature.input_names, signature.output.name]
-    for name in sorted(given.keys() - names):
-        raise GmdhgenError(f"--scale: {name!r} is no input or output; {suggestion(name, names)}")
+    word = WORDS[arithmetic]
     inputs = []
     for column, values in zip(signature.inputs, x.T, strict=True):
         scale = given[column.name] if column.name in given else _own_scale(column, values)

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from gmdhgen.data.dataset import Dataset
+from gmdhgen.data.dataset import Dataset, by_column
 from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.fixed.scales import with_scales
 from gmdhgen.ir.cost import typical_cycles
@@ -25,7 +25,8 @@ def fixed_point_signature(
         typical_cycles(target, _SUMS_AND_PRODUCTS, _SUMS_AND_PRODUCTS, arithmetic, _INPUTS)
         for arithmetic in (options.arithmetic, "float32")
     )
-    scaled = with_scales(signature, data.x, options.arithmetic, options.scales)
+    given = by_column("--scale", options.scales, [*signature.input_names, signature.output.name])
+    scaled = with_scales(signature, data.x, options.arithmetic, given)
     if fixed > floating:
         message = (
             f"{options.arithmetic} is slower than float32 on {target.name}: "
