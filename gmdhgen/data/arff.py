@@ -26,7 +26,7 @@ def arff_body(lines: Iterable[str], label: str) -> Body:
             case "@relation", _:
                 continue
             case "@data", [] if names:
-                return Body(names, _data(rows, len(names), declared, label), ",", declared)
+                return Body(names, _data(rows, len(names), declared, label), ",", declared, ".")
             case "@attribute", [name, "{", *values, "}"] if values:
                 declared[len(names)] = tuple(map(_unquoted, values))
             case "@attribute", [name, kind, *_] if kind.casefold() in _TYPES:

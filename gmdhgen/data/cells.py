@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from fastnumbers import try_array
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
@@ -32,20 +32,26 @@ _GROUPED = {
     mark: re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}([{other}'\s]\d{{3}})+([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-# A number with a unit, brackets or separators. A date or a time of day is none.
+# A number with a unit, brackets or separators, or two run together. Dates and times are none.
 _DRESSED = re.compile(
-    rf"(?!\d+\.\d\d?\.\d+$)[-+{_MINUS}(<>$€£]*\d[\d.,'\s]*(?:[eE][-+]?\d+)?[^\d]{{0,6}}[23]?"
+    rf"(?!\d+\.\d\d?\.\d+$)[-+{_MINUS}(<>$€£]*\d(?:[\d.,'\s]|[;|]-?)*"
+    r"(?:[eE][-+]?\d+)?[^\d]{0,6}[23]?"
 )
 
 
 @dataclass(frozen=True)
 class Body:
-    """The rows under a header. `declared` holds the values that a file lists for a column."""
+    """The rows under a header.
+
+    `declared` holds the values that a file lists for a column, and `mark` is the decimal mark
+    of a format that has only one.
+    """
 
     names: list[str]
     rows: Iterable[Row]
     delimiter: str | None = None
     declared: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    mark: str | None = None
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,19 @@ def is_missing(cell: str) -> bool:
 
 
 def missing_numbers(reading: Reading) -> Floats:
-    return _numbers([mark.replace(",", ".") for mark in reading.missing_marks], ".")
+    marks = reading.missing_marks
+    numbers = _numbers([mark.replace(",", ".") for mark in marks], ".")
+    for mark in compress(marks, np.isnan(numbers)):
+        if "," in mark:
+            raise GmdhgenError(f"--missing: {mark!r} is a list; give the flag once for each value")
+    return numbers
+
+
+def cell_text(value: object, reading: Reading) -> str:
+    """A value that has a type, as the text that reads back to it."""
+    if isinstance(value, float | np.floating) and reading.decimal == "comma":
+        return str(value).replace(".", ",")
+    return "" if value is None else str(value)
 
 
 def read_cells(body: Body, label: str, reading: Reading) -> tuple[list[Cells], Indices]:
@@ -107,7 +125,7 @@ def read_cells(body: Body, label: str, reading: Reading) -> tuple[list[Cells], I
     width, lines, flat = len(body.names), array("q"), array("d")
     missing = _MISSING | {mark.casefold() for mark in reading.missing_marks}
     kept: list[list[tuple[Indices, Words]]] = [[_NO_WORDS] for _ in body.names]
-    mark = None if reading.decimal is None else {"point": ".", "comma": ","}[reading.decimal]
+    mark = body.mark or {None: None, "point": ".", "comma": ","}[reading.decimal]
     check_shape(label, 0, width)
     for block in _blocks(body.rows, lines):
         check_shape(label, len(lines), width)
@@ -115,18 +133,19 @@ def read_cells(body: Body, label: str, reading: Reading) -> tuple[list[Cells], I
         mark = mark or _decimal_mark(block, lines[start:], label, body.delimiter)
         values = _numbers(block, mark or ".").reshape(-1, width)
         for at in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
-            column, declared, words = block[at::width], body.declared.get(at, ()), {}
-            for row in np.flatnonzero(np.isnan(values[:, at])).tolist():
-                word = column[row].strip()
-                if word.casefold() in missing and word not in declared:
-                    continue
-                if _MINUS in word or (reading.decimal and _GROUPED[mark or "."].fullmatch(word)):
-                    values[row, at] = _respelled(word, mark or ".", reading.decimal is not None)
-                    if not np.isnan(values[row, at]):
-                        continue
-                words[start + row] = word
+            column, declared = block[at::width], body.declared.get(at, ())
+            words = {
+                row: word
+                for row in np.flatnonzero(np.isnan(values[:, at])).tolist()
+                if (word := column[row].strip()).casefold() not in missing or word in declared
+            }
+            if reading.decimal or _MINUS in "".join(words.values()):
+                respelled = [_respelled(w, mark or ".", reading) for w in words.values()]
+                values[[*words], at] = numbers = _numbers(respelled, mark or ".")
+                words = dict(compress(words.items(), np.isnan(numbers)))
             if words:
-                kept[at].append((np.array([*words]), np.array([*words.values()], StringDType())))
+                texts = np.array([*words.values()], StringDType())
+                kept[at].append((start + np.array([*words]), texts))
         values[np.isin(values, missing_numbers(reading))] = np.nan
         flat.frombytes(values.tobytes())
     cells = []
@@ -150,16 +169,23 @@ def _blocks(rows: Iterable[Row], lines: "array[int]") -> Iterator[list[str]]:
 
 def _numbers(cells: list[str], mark: str) -> Floats:
     """NaN stands for every cell that is not a finite number."""
-    if mark == ",":
-        cells = [cell.replace(".", "#").replace(",", ".") for cell in cells]
+    from fastnumbers import try_array
+
+    if mark == "," and cells:
+        # One long string is respelled in half the time that its cells take.
+        swapped = "\n".join(cells).replace(".", "#").replace(",", ".").split("\n")
+        if len(swapped) != len(cells):
+            return _numbers([" ".join(cell.split("\n")) for cell in cells], mark)
+        cells = swapped
     values: Floats = try_array(cells, on_fail=np.nan, inf=np.nan)
     return values
 
 
-def _respelled(word: str, mark: str, may_be_grouped: bool) -> float:
-    if may_be_grouped and _GROUPED[mark].fullmatch(word):
+def _respelled(word: str, mark: str, reading: Reading) -> str:
+    """With a plain minus sign and, if the user has named the decimal mark, no separators."""
+    if reading.decimal and _GROUPED[mark].fullmatch(word):
         word = re.sub(rf"(?![{mark}])[.,'\s]", "", word)
-    return float(_numbers([word.replace(_MINUS, "-")], mark)[0])
+    return word.replace(_MINUS, "-")
 
 
 def _decimal_mark(

@@ -93,7 +93,10 @@ def choose_columns(table: Table, options: FitOptions) -> tuple[list[str], str]:
     if not inputs:
         raise GmdhgenError(f"{table.label}: no input column is left")
     if not table.has_header:
-        table.warn(f"there is no header, so the columns are numbered; the output is {output!r}")
+        table.warn(
+            f"there is no header, so the columns are numbered, and the output is {output!r}; "
+            "see --header"
+        )
     elif options.inputs is None:
         for name in sorted(table.unnamed & {*inputs, output} - {options.predict}):
             raise GmdhgenError(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gmdhgen.data.cells import Body, Cells, missing_numbers, read_cells
+from gmdhgen.data.cells import Body, Cells, cell_text, missing_numbers, read_cells
 from gmdhgen.data.limits import check_shape
 from gmdhgen.data.sources import assembled
 from gmdhgen.data.table import Table
@@ -13,13 +13,19 @@ from gmdhgen.errors import GmdhgenError
 from gmdhgen.options import Reading
 
 _LABEL = "the data"
-_NOTHING = ("None", "<NA>", "NaT")
+_NOTHING = ("<NA>", "NaT")
 
 
 def is_frame(data: Any) -> bool:
     """Whether the columns have names of their own. pandas numbers those that have none."""
     names = _names(data)
     return names is not None and names != list(range(len(names)))
+
+
+def is_named_row(data: Any) -> bool:
+    """Whether it is a series with text for an index, as a frame's row is."""
+    is_series = getattr(data, "ndim", None) == 1 and hasattr(data, "keys")
+    return is_series and all(isinstance(name, str) for name in data.index)
 
 
 def frame_table(data: Any, y: Any, reading: Reading, known: Sequence[str] = ()) -> Table:
@@ -70,7 +76,7 @@ def _names(data: Any) -> list[Any] | None:
 
 def _array(data: Any, what: str, dimensions: int) -> Any:
     try:
-        array = np.asarray(data)
+        array = np.atleast_1d(data) if dimensions == 1 else np.asarray(data)
     except ValueError:
         raise GmdhgenError(f"{_LABEL}: the rows of {what} differ in length") from None
     if np.ma.is_masked(data):
@@ -87,6 +93,6 @@ def _cells(column: Any, reading: Reading) -> Cells:
         own_type = column.dtype if column.dtype.kind == "f" else float
         values[np.isin(column, missing_numbers(reading).astype(own_type))] = np.nan
         return Cells(values)
-    texts = (str(int(cell) if isinstance(cell, bool) else cell) for cell in column)
+    texts = (cell_text(int(cell) if isinstance(cell, bool) else cell, reading) for cell in column)
     rows = ((at, ["" if text in _NOTHING else text]) for at, text in enumerate(texts))
     return read_cells(Body([""], rows), _LABEL, reading)[0][0]

@@ -12,12 +12,15 @@ from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.quantities import counted
 
 _HEAD_ROWS = 300
-_STARTS_AS_NUMBER = re.compile(r"\s*[-+\u2212(<>$€£]?[.,]?\d")
+_STARTS_AS_NUMBER = re.compile(r"\s*(?!1/[^\W\d])[-+\u2212(<>$€£]?[.,]?\d")
 _NUMBER_OR_DATE = re.compile(r"[-+\u2212\d.,:/'\s()eETZ]+")
 _COMMENT = re.compile(r"\s*#(?!N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?|NULL!)", re.IGNORECASE)
 _UNIT = re.compile(
-    r"|[-\u2013\u2014%‰1]|[\[(].*[\])]|[°%].*|(?i:deg\w*|counts?|lsb|rpm|pp[mb]v?|psi\w?|days?)"
-    r"|(?:[pnuµμmcdhkMG]?(?:[mgsAKNJWVCFHSTLlh]|Pa|Hz|bar|mol|[Oo]hm|[ΩΩ]|rad|Wh|Ah|Nm|B|min|sec)"
+    r"|[-\u2013\u2014%‰1]|[\[(].*[\])]|[°%].*|\w{1,4}/\w{1,4}"
+    r"|(?i:deg\w*|counts?|lsb|rpm|pp[mb]v?|psi\w?|days?|celsius|fahrenheit|kelvin|percent|none"
+    r"|volts?|amps?|watts?|ohms|seconds?|minutes|hours?|met(?:er|re)s?|in(?:ch)?|ft|lb[fs]?|gal"
+    r"|[gl]pm|cfm|sccm|slp?m|[mk]ph|atm|torr|(?:mm|in)(?:hg|h2o)|db[am]?|lu?x|unitless)"
+    r"|(?:[pnuµμmcdhkMG]?(?:[mgsAKNJWVCFHSTLlh]|Pa|Hz|bar|mol|[Oo]hm|[\u03a9\u2126]|rad|Wh|Ah|Nm|B|min|sec)"
     r"(?:\^?-?\d|[²³])?(?:[/·*. ]|$))+"
 )
 
@@ -118,8 +121,9 @@ def _header(
     while at > 0 and could_be_header(at - 1) and _are_units(rows[at][1], numeric):
         at -= 1
     line, names = rows[at]
-    if at < last or (at > 0 and rows[at - 1][0] == line - 1 and could_be_header(at - 1)):
-        other = f"{rows[last][0]} as units" if at < last else f"{line - 1} as a title"
+    rival = next((rows[each][0] for each in reversed(range(at)) if could_be_header(each)), None)
+    if at < last or rival:
+        other = f"{rows[last][0]} as units" if at < last else f"{rival} as a title"
         message = f"{label}: took line {line} as the header and line {other}; see --header"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
     # Over 1,5 a lone word may as well name one column of decimal commas.
@@ -154,6 +158,10 @@ def _data_rows(
     commented = []
     for row in rows:
         line, cells = row
+        # For speed: nearly every row starts with a character after the blanks and #.
+        if len(cells) == width and "$" <= cells[0] < "~":
+            yield row
+            continue
         first = cells[0].lstrip() if cells else ""
         if not first and not "".join(cells).strip():
             continue

@@ -1,7 +1,7 @@
 """The rows of a table, as a stored model takes them."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from gmdhgen.arrays import Floats, Indices
 from gmdhgen.data.codes import class_codes, input_codes
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenWarning
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Column, Signature
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,16 @@ def model_rows(table: Table, signature: Signature) -> ModelRows:
     return ModelRows(x, values[rows, -1] if len(names) > len(inputs) else None, lines)
 
 
-def input_rows(table: Table, signature: Signature) -> Floats:
-    """The inputs of every row, with NaN, or a classifier's code, for a missing one."""
+def input_rows(table: Table, signature: Signature, used: Sequence[int]) -> Floats:
+    """The inputs of every row, with NaN, or a classifier's code, for a missing one.
+
+    Only gaps in the `used` inputs are warned of.
+    """
     table = named_as(table, signature)
     if signature.has_classes:
         return input_codes(table, signature)
     x = table.numbers(signature.input_names)
-    table.complete_rows(signature.input_names, "answered nan for")
+    table.complete_rows([signature.input_names[at] for at in used], "answered nan for")
     warn_outside(x, signature, f"{table.label}: ", lambda row: f"{table.place} {table.lines[row]}")
     return x
 
@@ -77,10 +80,20 @@ def warn_outside(x: Floats, signature: Signature, prefix: str, place: Callable[[
         beyond /= np.where(high > low, high - low, 1)
     if outside := np.count_nonzero((beyond > 0).any(axis=1)):
         row, at = divmod(int(np.nanargmax(beyond)), len(low))
+        left = [signature.inputs[each] for each in np.flatnonzero((beyond > 0).any(axis=0))]
+        origins = " or ".join(sorted({_range_origin(column) for column in left}))
+        furthest = signature.inputs[at]
         warnings.warn(
             f"{prefix}{outside} of {len(x)} rows {'lies' if outside == 1 else 'lie'} outside the "
-            f"training ranges; the furthest is {place(row)}, where {signature.inputs[at].name!r} "
-            f"is {given[row, at]:.7g} (range {low[at]:.7g} to {high[at]:.7g})",
+            f"{origins} ranges; the furthest is {place(row)}, where {furthest.name!r} is "
+            f"{given[row, at]:.7g} ({_range_origin(furthest)} range {low[at]:.7g} to "
+            f"{high[at]:.7g})",
             GmdhgenWarning,
             stacklevel=3,
         )
+
+
+def _range_origin(column: Column) -> str:
+    if column.declared:
+        return "declared"
+    return "widened training" if column.widened else "training"

@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from gmdhgen.data import text
 from gmdhgen.data.arff import arff_body, is_arff
 from gmdhgen.data.cells import Body, Cells, read_cells
 from gmdhgen.data.layout import find_body
-from gmdhgen.data.limits import MOST_MB
+from gmdhgen.data.limits import MOST_MB, check_shape
 from gmdhgen.data.table import Table, tidy
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.files import PathLike, read_bytes, read_stream
@@ -60,15 +61,19 @@ def _body(content: bytes, label: str, reading: Reading) -> Body:
     if content.startswith(_ZIP_MARK):
         from gmdhgen.data.workbook import sheet_rows
 
-        return find_body(sheet_rows(content, label, reading.sheet), label, None, reading.header)
-    text.check_lines(content, label)
+        return find_body(sheet_rows(content, label, reading), label, None, reading.header)
+    count = text.counted_lines(content, label)
     encoding = reading.encoding or text.encoding_of(content, label)
     lines = partial(text.lines_of, content, encoding, label)
     if is_arff(lines()):
-        return arff_body(lines(), label)
-    delimiter = reading.separator or text.delimiter_of(lines(), label)
-    rows = text.delimited_rows(lines(), delimiter, label)
-    return find_body(rows, label, delimiter, reading.header)
+        body = arff_body(lines(), label)
+    else:
+        from_header = islice(lines(), min(max((reading.header or 0) - 1, 0), count), None)
+        delimiter = reading.separator or text.delimiter_of(from_header, label)
+        rows = text.delimited_rows(lines(), delimiter, label)
+        body = find_body(rows, label, delimiter, reading.header)
+    check_shape(label, count - 1, len(body.names))
+    return body
 
 
 def _without_summary(table: Table) -> Table:

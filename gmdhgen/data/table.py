@@ -65,7 +65,7 @@ class Table:
     def complete_rows(self, names: Sequence[str], fate: str = "dropped") -> Indices:
         """The rows that have a value in all these columns, with a warning about the others."""
         gaps = {name: self.column(name).gaps() for name in names}
-        lacking = np.any([*gaps.values()], axis=0)
+        lacking = np.any([np.zeros(len(self.lines), bool), *gaps.values()], axis=0)
         if lacking.any():
             counts = [f"{gap.sum()} in {name!r}" for name, gap in gaps.items() if gap.any()]
             where = ", ".join(counts[:5]) + (", ..." if len(counts) > 5 else "")
@@ -108,7 +108,7 @@ def matches(name: str, known: Sequence[str]) -> list[str]:
 def _complaint(word: str, rows: Indices) -> str:
     if re.fullmatch(r"(?i)[-+]?(inf(inity)?|[\d.]+e\+?\d{3,})", word):
         return f"{word[:40]!r} is not a finite number"
-    if re.fullmatch(r"[-+]?[\d.,']+ [-+]?[\d.,]+", word):
+    if re.fullmatch(r"[-+]?[\d.,']+[ \t;|][-+]?[\d.,]+", word):
         hint = "see --delimiter, or --decimal for thousands separators"
     elif re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+", word):
         hint = "a table has one decimal mark, and thousands separators need --decimal"

@@ -26,12 +26,16 @@ def encoding_of(content: bytes, label: str) -> str:
     return found
 
 
-def check_lines(content: bytes, label: str) -> None:
+def counted_lines(content: bytes, label: str) -> int:
     """Refuses too many lines or too long a one, before any is built."""
-    check_shape(label, max(content.count(b"\n"), content.count(b"\r")) - 1, 1)
-    for end in range(MOST_LINE_BYTES, len(content), MOST_LINE_BYTES):
-        if all(content.find(mark, end - MOST_LINE_BYTES, end) < 0 for mark in (b"\n", b"\r")):
+    count = max(content.count(b"\n"), content.count(b"\r"))
+    check_shape(label, count - 1, 1)
+    start = 0
+    while (end := start + MOST_LINE_BYTES + 1) <= len(content):
+        start = max(content.rfind(mark, start, end) for mark in (b"\n", b"\r")) + 1
+        if not start:
             raise GmdhgenError(f"{label}: a line is longer than the limit of 1 MB")
+    return count
 
 
 def lines_of(content: bytes, encoding: str, label: str) -> Iterator[str]:
@@ -45,10 +49,13 @@ def lines_of(content: bytes, encoding: str, label: str) -> Iterator[str]:
 def delimiter_of(lines: Iterable[str], label: str) -> str:
     from clevercsv import Detector
 
-    # The library is shown the lines furthest from any title, without padding around the cells.
+    # The library is shown the lines furthest from the header, without padding around the cells.
     head = [line.strip(" \r\n") for line in islice(lines, 10 * _SAMPLE_LINES)]
     rows = [line for line in head if line and not line.startswith("#")] or head
-    sample = "\n".join(rows[-_SAMPLE_LINES:])[-_SAMPLE_CHARACTERS:].replace("\0", "")
+    rows = rows[1:] if len(rows) > 2 else rows
+    sample = "\n".join(rows[-_SAMPLE_LINES:])[-_SAMPLE_CHARACTERS:].replace(
+        "\0", ""
+    )
     sample = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", sample))
     dialect = Detector().detect(sample, delimiters=_DELIMITERS)
     if dialect is None:
@@ -57,6 +64,8 @@ def delimiter_of(lines: Iterable[str], label: str) -> str:
 
 
 def delimited_rows(lines: Iterable[str], delimiter: str, label: str) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:

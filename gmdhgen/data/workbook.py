@@ -7,17 +7,19 @@ from contextlib import contextmanager
 from typing import Any
 from zipfile import ZipFile
 
-from gmdhgen.data.cells import Row
+from gmdhgen.data.cells import Row, cell_text
 from gmdhgen.data.layout import has_numbers
 from gmdhgen.data.limits import MOST_CELLS, MOST_MB
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
+from gmdhgen.options import Reading
 
+_EXCEL_ROWS = 2**20
 # Real workbooks unpack to about ten times their size.
 _MOST_PACKING = 100
 _ALWAYS_UNPACKED_BYTES = 10_000_000
 
 
-def sheet_rows(content: bytes, label: str, name: str | None) -> Iterator[Row]:
+def sheet_rows(content: bytes, label: str, reading: Reading) -> Iterator[Row]:
     from openpyxl import load_workbook
 
     with _damage_reported(label):
@@ -29,22 +31,23 @@ def sheet_rows(content: bytes, label: str, name: str | None) -> Iterator[Row]:
                 f"or {_MOST_PACKING} times its size"
             )
         sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
-    if name is not None:
+    if (name := reading.sheet) is not None:
         for sheet in sheets:
             if sheet.title.strip().casefold() == name.strip().casefold():
-                return _rows(sheet, label)
+                return _rows(sheet, label, reading)
         hint = suggestion(name, [sheet.title for sheet in sheets])
         raise GmdhgenError(f"{label}: no sheet {name!r}; {hint}")
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    tables = [sheet for sheet in visible if has_numbers(_rows(sheet, label))] or visible[:1]
+    tables = [sheet for sheet in visible if has_numbers(_rows(sheet, label, reading))]
+    tables = tables or visible[:1]
     if len(tables) > 1:
         titles = ", ".join(repr(sheet.title) for sheet in tables)
         message = f"{label}: read the first of the sheets {titles}; --sheet picks another"
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
-    return _rows(tables[0], label) if tables else iter(())
+    return _rows(tables[0], label, reading) if tables else iter(())
 
 
-def _rows(sheet: Any, label: str) -> Iterator[Row]:
+def _rows(sheet: Any, label: str, reading: Reading) -> Iterator[Row]:
     sheet.reset_dimensions()  # Programs other than Excel state the size wrongly.
     rows, line, cells = sheet.iter_rows(values_only=True), 0, 0
     while True:
@@ -53,9 +56,10 @@ def _rows(sheet: Any, label: str) -> Iterator[Row]:
         if values is None:
             return
         line, cells = line + 1, cells + len(values)
-        if line > 2**20 or cells > MOST_CELLS:
-            raise GmdhgenError(f"{label}: more than Excel's rows or the limit of cells")
-        yield line, ["" if value is None else str(value) for value in values]
+        if line > _EXCEL_ROWS or cells > MOST_CELLS:
+            limits = f"{_EXCEL_ROWS:,} rows or {MOST_CELLS:,} cells"
+            raise GmdhgenError(f"{label}: the sheet has more than the limit of {limits}")
+        yield line, [cell_text(value, reading) for value in values]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Singles, Values
 from gmdhgen.data.cells import missing_numbers
-from gmdhgen.data.frames import frame_table
+from gmdhgen.data.frames import frame_table, is_named_row
 from gmdhgen.data.model_rows import input_rows, warn_outside
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError
@@ -17,12 +17,15 @@ from gmdhgen.options import Reading
 
 
 def table_answers(model: ModelFile, table: Table) -> Singles:
-    return _answers(model, input_rows(table, model.signature))
+    used = model.point.program.core.used_inputs()
+    return _answers(model, input_rows(table, model.signature, used))
 
 
 def array_answers(model: ModelFile, x: Any, reading: Reading) -> Singles:
     """`x` holds rows in the order of `x[]`, or is one such row, or the values of a lone input."""
     names = model.signature.input_names
+    if len(names) > 1 and is_named_row(x):
+        return table_answers(model, frame_table(dict(x), None, reading))
     if model.signature.has_classes:
         cells = x if isinstance(x, np.ndarray) else np.array(x, object)
         if cells.ndim < 2:
@@ -55,6 +58,9 @@ def as_labels(model: ModelFile, found: Singles) -> Values:
 
 
 def _answers(model: ModelFile, rows: Floats) -> Singles:
-    complete, found = ~np.isnan(rows).any(axis=1), np.full(len(rows), np.nan, np.float32)
-    found[complete] = answers(model.point.program, rows[complete], model.target.float_rules)
+    """A gap in an input that the model does not read changes nothing, as in the C."""
+    program = model.point.program
+    complete = ~np.isnan(rows[:, program.core.used_inputs()]).any(axis=1)
+    found = np.full(len(rows), np.nan, np.float32)
+    found[complete] = answers(program, rows[complete], model.target.float_rules)
     return found

@@ -51,6 +51,8 @@ def test_tables(cli, tmp_path, content, words):
         ("--encoding klingon", ["--encoding", "unknown"]),
         ("--encoding hex", ["--encoding", "unknown"]),
         ("--delimiter ab", ["--delimiter", "one character"]),
+        ("--missing=-200,-999", ["--missing", "once for each value"]),
+        ("--arithmetic fixed16 --scale bb=1", ["--scale", "did you mean 'b'"]),
         ("--header 99", ["--header"]),
         ("--inputs a,y", ["is the output"]),
         ("--ignore a,b", ["no input"]),

@@ -63,6 +63,7 @@ def workbook(path, **sheets):
         "# made by savetxt\n# " + CLEAN,
         "# " + CLEAN.replace(",", " "),
         *(f"{HEADER}\n{units}\n{DATA}" for units in ("°C,µm,-", "[K],[x],[y]", "degC,um,")),
+        *(f"{HEADER}\n{units}\n{DATA}" for units in ("Celsius,sccm,x", "1,1/s,-", "gal/min,mph,x")),
         *(f"Title\n{HEADER}\n{units}\n{DATA}" for units in ("kPa,m/s,1", "V,V,V", "V,mA,widgets")),
         f"{HEADER}\n# 1,2,3\n{DATA}",
         f"{HEADER},remark\n{DATA}",
@@ -141,6 +142,17 @@ def test_a_table_of_words_has_its_header_first(read):
     assert table.column("sky").labels() == ["sunny", "rain", "rain"]
 
 
+def test_cells_that_a_wrong_delimiter_joins_are_not_left_out_as_text(read):
+    table = read("T, K;U, V\n1,5;-1,25\n2,5;2,25\n", delimiter=",")
+    assert table.columns[1].is_numeric
+    with pytest.raises(GmdhgenError, match=r"line 2.*'5;-1'.*--delimiter"):
+        table.numbers(table.names)
+
+
+def test_a_remark_of_two_lines_may_stand_beside_decimal_commas(read):
+    assert read('n;a\n"two\nlines";1,5\nok;2,5\n').numbers(["a"]).tolist() == [[1.5], [2.5]]
+
+
 def test_a_decimal_comma_may_first_appear_far_down(read):
     assert read("a;b\n" + "1;2\n" * 20_000 + "1,5;2\n").numbers(["a"])[-1] == 1.5
 
@@ -150,6 +162,7 @@ def test_a_decimal_comma_may_first_appear_far_down(read):
     [
         (f"{HEADER}\n°C,µm,-\n{DATA}", "line 1 as the header and line 2 as units"),
         (f"{HEADER}\nfoo,bar,baz\n{DATA}", "line 2 as the header and line 1 as a title"),
+        (f"{HEADER}\n\nfoo,bar,baz\n{DATA}", "line 3 as the header and line 1 as a title"),
         (f"{HEADER}\n#1,2,3\n{DATA}", "1 row marked #"),
         ("a;b\n1.234;2.345\n", "'1.234' may have a decimal mark or a thousands separator"),
     ],
@@ -167,6 +180,8 @@ def test_what_could_be_meant_otherwise_gets_a_notice(read, content, notice):
         ("a;b\n1.234,5;1,5\n", "thousands", {"decimal": "comma"}, [1234.5]),
         ("a;b\n1.234;1,5\n", "line 2, column 'a'", {"decimal": "comma"}, [1234]),
         ("a\n1,5\n2,5\n", "--delimiter", {"delimiter": ";"}, [1.5, 2.5]),
+        ("a b\tc\n1 2\t3\n1 2\t3\n", "no column 'a'", {"delimiter": "space"}, [1, 1]),
+        ("Set to 5\n" * 400 + "a;b\n1;2\n", "--header", {"header": 401}, [1]),
         ("a,400,500\n1,2,3\n4,5,6\n", "no column 'a'", {"header": 1}, [1, 4]),
         ("a,b\nfoo,bar\n1,2\n", "no column 'a'", {"header": 1}, [1]),
         ("a,b\n1,2\n".encode("utf-32"), "--encoding", {"encoding": "utf-32"}, [1]),
@@ -208,6 +223,13 @@ def test_a_sheet_follows_the_same_rules(tmp_path):
     assert open_table(path, Reading(sheet="other")).names == ["a"]
     with pytest.raises(GmdhgenError, match="did you mean 'Run'"):
         open_table(path, Reading(sheet="Runs"))
+
+
+def test_numbers_that_a_format_types_are_not_regrouped_by_the_decimal_flag(read, tmp_path):
+    assert read(ARFF + "@data\n1.234,2\n", decimal="comma").numbers(["a b"]).item() == 1.234
+    path = workbook(tmp_path / "t.xlsx", Run=[["a", "b"], [1.234, "1.234,5"], [1e-7, "2,5"]])
+    table = open_table(path, Reading(decimal="comma"))
+    assert table.numbers(["a", "b"]).tolist() == [[1.234, 1234.5], [1e-7, 2.5]]
 
 
 def test_arff_keeps_declared_values_and_gaps(read):
