@@ -4,8 +4,8 @@ import re
 import warnings
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -56,12 +56,16 @@ class Body:
 
 @dataclass(frozen=True)
 class Cells:
-    """One column. `values` is NaN where a cell is missing, and at `word_rows`, where it is text."""
+    """One column. `values` is NaN where a cell is missing, and at `word_rows`, where it is text.
+
+    `texts` goes back to the source for the cells' own spelling, which is rarely needed.
+    """
 
     values: Floats
     word_rows: Indices = field(default_factory=_NO_WORDS[0].copy)
     words: Words = field(default_factory=_NO_WORDS[1].copy)
     declared: tuple[str, ...] | None = None
+    texts: Callable[[], Iterable[str]] = tuple
 
     @cached_property
     def is_empty(self) -> bool:
@@ -90,7 +94,8 @@ class Cells:
 
     def first(self, rows: int) -> "Cells":
         kept = self.word_rows < rows
-        return Cells(self.values[:rows], self.word_rows[kept], self.words[kept], self.declared)
+        word_rows, words = self.word_rows[kept], self.words[kept]
+        return replace(self, values=self.values[:rows], word_rows=word_rows, words=words)
 
     def labels(self) -> list[str | None]:
         """Every cell as text, or None if it is missing. 3 and 3.0 are one label."""

@@ -1,6 +1,8 @@
 """Tables from Python: arrays, and frames of pandas or any library that resembles it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +53,7 @@ def frame_table(data: Any, y: Any, reading: Reading, known: Sequence[str] = ()) 
     if len(lengths := sorted({len(column) for column in columns})) != 1 or lengths == [0]:
         raise GmdhgenError(f"{_LABEL}: expected columns of one length, found lengths {lengths}")
     check_shape(_LABEL, lengths[0], len(columns))
-    cells = [_cells(column, reading) for column in columns]
+    cells = [replace(_cells(each, reading), texts=partial(_texts, each)) for each in columns]
     return assembled(_LABEL, [str(name) for name in names], cells, np.arange(lengths[0]), "row")
 
 
@@ -84,6 +86,11 @@ def _array(data: Any, what: str, dimensions: int) -> Any:
     if array.ndim == 1 or (array.ndim == 2 and (dimensions == 2 or array.shape[1] == 1)):
         return array.reshape(len(array)) if dimensions == 1 else np.column_stack([array])
     raise GmdhgenError(f"{_LABEL}: {what} cannot have the shape {array.shape}")
+
+
+def _texts(column: Any) -> list[str]:
+    """pandas turns whole numbers into floats where a column has a gap."""
+    return [cell if isinstance(cell, str) else str(cell).removesuffix(".0") for cell in column]
 
 
 def _cells(column: Any, reading: Reading) -> Cells:

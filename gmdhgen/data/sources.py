@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -41,6 +42,8 @@ def open_table(source: PathLike | Table, reading: Reading | None = None) -> Tabl
         raise GmdhgenError(f"{label}: --encoding {reading.encoding} is wrong: {error}") from None
     except MemoryError:
         raise GmdhgenError(f"{label}: too large for this computer's memory") from None
+    for at, column in enumerate(columns):
+        columns[at] = replace(column, texts=partial(_texts, content, label, reading, at))
     return _without_summary(assembled(label, body.names, columns, lines))
 
 
@@ -74,6 +77,11 @@ def _body(content: bytes, label: str, reading: Reading) -> Body:
         body = find_body(rows, label, delimiter, reading.header)
     check_shape(label, count - 1, len(body.names))
     return body
+
+
+def _texts(content: bytes, label: str, reading: Reading, at: int) -> list[str]:
+    with warnings.catch_warnings(action="ignore"):  # The first reading has given them.
+        return [cells[at] for _, cells in _body(content, label, reading).rows]
 
 
 def _without_summary(table: Table) -> Table:

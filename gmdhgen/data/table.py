@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -61,6 +62,12 @@ class Table:
                 )
             values[:, at] = column.values
         return values
+
+    def as_written(self, name: str) -> list[str | None]:
+        """Each cell's own text, so that 007 is not 7, or None if it is missing."""
+        column = self.column(name)
+        pairs = zip(islice(column.texts(), len(self.lines)), column.gaps().tolist(), strict=True)
+        return [None if is_gap else text.strip() for text, is_gap in pairs]
 
     def complete_rows(self, names: Sequence[str], fate: str = "dropped") -> Indices:
         """The rows that have a value in all these columns, with a warning about the others."""

@@ -53,9 +53,7 @@ def delimiter_of(lines: Iterable[str], label: str) -> str:
     head = [line.strip(" \r\n") for line in islice(lines, 10 * _SAMPLE_LINES)]
     rows = [line for line in head if line and not line.startswith("#")] or head
     rows = rows[1:] if len(rows) > 2 else rows
-    sample = "\n".join(rows[-_SAMPLE_LINES:])[-_SAMPLE_CHARACTERS:].replace(
-        "\0", ""
-    )
+    sample = "\n".join(rows[-_SAMPLE_LINES:])[-_SAMPLE_CHARACTERS:].replace("\0", "")
     sample = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", sample))
     dialect = Detector().detect(sample, delimiters=_DELIMITERS)
     if dialect is None:

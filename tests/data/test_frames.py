@@ -60,6 +60,12 @@ def test_ways_to_leave_a_gap(column, reading):
     assert np.array_equal(values.ravel(), [1.125, np.nan, 0], equal_nan=True)
 
 
+def test_serial_numbers_stay_as_written():
+    columns = {"a": ["007", None], "b": [2**62 + 1, 7], "c": [7, np.nan]}
+    table = frame_table(pd.DataFrame(columns), None, Reading())
+    assert [*map(table.as_written, "abc")] == [["007", None], [str(2**62 + 1), "7"], ["7", None]]
+
+
 @pytest.mark.parametrize(
     ("table", "y", "cause"),
     [

@@ -108,6 +108,15 @@ def test_rows_that_miss_a_value_in_use_are_dropped_and_counted(table_of, mark):
     assert (data.x.tolist(), data.y.tolist(), kept.tolist()) == ([[3], [7]], [4, 8], [1, 3])
 
 
+def test_serial_numbers_stay_as_written(table_of):
+    serials = ["007", "7", "12E3", "12000", "A-1", None, "9" * 20, "9" * 19 + "8"]
+    rows = "".join(f" {serial or '?'} ,{at}.5\n\n" for at, serial in enumerate(serials))
+    with pytest.warns(GmdhgenWarning):
+        table = table_of(f"Serial,y\n-,V\n{rows}Total,32\n")
+    with warnings.catch_warnings(action="error"):
+        assert table.as_written("serial") == serials
+
+
 def test_labels_keep_text_and_gaps(table_of):
     table = table_of("mode,x\ntrès bon,1\n?,2.0\n7,\n")
     assert table.column("mode").labels() == ["très bon", None, "7"]
