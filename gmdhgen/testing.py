@@ -1,6 +1,7 @@
 """Checks for a project's own pytest suite. Only the names in `__all__` are public."""
 
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ def assert_error(
     max_abs_error: Quantity | None = None,
     max_rel_error: Quantity | None = None,
     rel_floor: Quantity | None = None,
+    max_error_rate: Quantity | None = None,
+    min_recall: Mapping[str, Quantity] | None = None,
     **reading: Any,
 ) -> None:
     """Compiles the C, and holds its errors on `table` to these limits, or else to its own."""
@@ -51,9 +54,12 @@ def assert_error(
         max_abs_error=max_abs_error,
         max_rel_error=max_rel_error,
         rel_floor=rel_floor,
+        max_error_rate=max_error_rate,
+        min_recall=min_recall or None,
     )
     if not file.budget.limits_error:
-        raise GmdhgenError("the model has no error limit; give one, as in max_rrse='1%'")
+        example = "max_error_rate" if file.signature.has_classes else "max_rrse"
+        raise GmdhgenError(f"the model has no error limit; give one, as in {example}='1%'")
     opened = _table_for(file, table, "assert_error", reading)
     with warnings.catch_warnings(action="ignore"):
         named_as(opened, file.signature).column(file.signature.output.name)
@@ -105,18 +111,22 @@ class CompiledModel:
         self._library = Library(sources(file, "model"), "model", file.signature, file.point.program)
 
     def predict(self, x: ArrayLike) -> NDArray[np.float32]:
-        return self._call("predict", x)
+        return self._call("predict", x)[0]
 
     def in_range(self, x: ArrayLike) -> NDArray[np.bool_]:
-        return self._call("in_range", x)
+        return self._call("in_range", x)[0]
 
     def predict_fixed(self, counts: ArrayLike) -> NDArray[np.integer]:
-        return self._call("predict_fixed", counts)
+        return self._call("predict_fixed", counts)[0]
 
     def in_range_fixed(self, counts: ArrayLike) -> NDArray[np.bool_]:
-        return self._call("in_range_fixed", counts)
+        return self._call("in_range_fixed", counts)[0]
 
-    def _call(self, function: str, x: Any) -> NDArray[Any]:
+    def classify(self, counts: ArrayLike) -> tuple[NDArray[np.integer], NDArray[np.uint16]]:
+        """The value in the C's enum of each row's class, and the margins."""
+        return self._call("classify", counts)
+
+    def _call(self, function: str, x: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
         names = self._inputs
         rows = np.asarray(x[names] if hasattr(x, "columns") else x, float)
         if rows.ndim < 2:
@@ -136,17 +146,24 @@ def _table_for(model: ModelFile, table: Data, function: str, reading: dict[str, 
 
 
 def _with_limits(model: ModelFile, **limits: Any) -> ModelFile:
-    if all(limit is None for limit in limits.values()):
+    if not (given := {name: limit for name, limit in limits.items() if limit is not None}):
         return model
-    options = FitOptions(target=model.target.name, **limits)
+    family = "bayes" if model.signature.has_classes else "gmdh"
+    options = FitOptions(target=model.target.name, family=family, **given)
     budget = parse_budget(options, model.target.clock_hz, model.signature.output)
-    # The stored points may lack the relative error, which the table is about to give.
-    point = replace(model.point, errors=replace(model.point.misfit, max_rel_error=np.inf))
+    point = model.point
+    if isinstance(point.errors, Errors):
+        # The stored points may lack the relative error, which the table is about to give.
+        point = replace(point, errors=replace(point.errors, max_rel_error=np.inf))
     return replace(model, budget=budget, front=(point,), chosen=0)
 
 
 def _assert_within(verdict: Verdict, figures: list[Figure], place: str) -> None:
-    faults = [f"{f.name} is {f.reached}, over the limit of {f.limit}" for f in figures if f.is_over]
+    faults = [
+        f"{each.name} is {each.reached}, {each.breach.lower()} the limit of {each.limit}"
+        for each in figures
+        if each.is_over
+    ]
     if verdict.mismatches:
         faults.append(f"{verdict.mismatches} of {verdict.rows} rows differ from the simulator")
     if faults:

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gmdhgen.arrays import Values
 from gmdhgen.emit.c import banner
 from gmdhgen.emit.house_style import with_banners
 from gmdhgen.emit.names import printable
 from gmdhgen.emit.rendering import render
 from gmdhgen.emit.vectors import table_row
+from gmdhgen.ir.program import Program
 from gmdhgen.ir.simulate import core_inputs
 from gmdhgen.modelfile import ModelFile
+from gmdhgen.signature import Signature
 
 # PlatformIO refuses a description of more than 1000 characters, and advises 255.
 _LONGEST_SENTENCE = 255
@@ -24,15 +27,13 @@ def arduino_library(
     sentence = printable(
         f"Computes {signature.output.name} from {', '.join(signature.input_names)}."
     )
-    low, high = signature.input_box
-    # Not the middle, which is often zero: a float library takes short cuts there.
-    rows = core_inputs(program, np.array([0.387 * low + 0.613 * high]), "ieee")
     context = {
         "banner": banner(program),
         "sentence": sentence[:_LONGEST_SENTENCE],
         "function": program.timed,
-        "integers": program.is_fixed,
-        "row": table_row(rows[0]),
+        "integers": signature.input_type != "f32",
+        "has_margin": program.is_classifier,
+        "row": table_row(_timed_row(signature, program)),
     }
     sketch = with_banners({f"{name}_check.ino": render("arduino/sketch.ino.j2", **context)})
     manifests = {
@@ -45,3 +46,11 @@ def arduino_library(
         for folder, texts in folders.items()
         for file, text in texts.items()
     }
+
+
+def _timed_row(signature: Signature, program: Program) -> Values:
+    if program.is_classifier:
+        return np.array([column.middle_count for column in signature.inputs])
+    # Not the middle, which is often zero: a float library takes short cuts there.
+    low, high = signature.input_box
+    return np.asarray(core_inputs(program, np.array([0.387 * low + 0.613 * high]), "ieee")[0])

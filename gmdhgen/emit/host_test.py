@@ -5,11 +5,11 @@ import numpy as np
 from gmdhgen.arrays import Singles, Values
 from gmdhgen.emit.c import banner
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.vectors import is_ordinary, listed, spread_points
+from gmdhgen.emit.vectors import edge_counts, is_ordinary, listed, spread_points
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import IN_RANGE, IN_RANGE_FIXED, PREDICT, PREDICT_FIXED, Program
-from gmdhgen.ir.simulate import core_inputs, simulate
+from gmdhgen.ir.simulate import core_inputs, margins, simulate
 from gmdhgen.signature import Signature
 
 _INSIDE = 200
@@ -17,19 +17,26 @@ _INSIDE = 200
 
 def host_test_files(name: str, signature: Signature, program: Program) -> dict[str, str]:
     """The text of NAME_host_test.c."""
-    rows = _rows(signature)
-    suites = [_suite(program, PREDICT, IN_RANGE, rows)]
-    if program.is_fixed:
-        counts = core_inputs(program, rows[:_INSIDE], "ieee")
-        counts = np.vstack([counts, _counts_outside(signature)])
-        suites.insert(0, _suite(program, PREDICT_FIXED, IN_RANGE_FIXED, counts))
+    suites = _suites(signature, program)
     text = render("c/host_test.c.j2", name=name, banner=banner(program), suites=suites)
     return {f"{name}_host_test.c": text}
 
 
-def _suite(program: Program, function: str, check: str, rows: Values) -> dict[str, object]:
+def _suites(signature: Signature, program: Program) -> list[dict[str, object]]:
+    if program.is_classifier:
+        return [_suite(program, program.timed, None, edge_counts(program, signature, _INSIDE))]
+    rows = _rows(signature)
+    floats = _suite(program, PREDICT, IN_RANGE, rows)
+    if not program.is_fixed:
+        return [floats]
+    counts = np.vstack([core_inputs(program, rows[:_INSIDE], "ieee"), _counts_outside(signature)])
+    return [_suite(program, PREDICT_FIXED, IN_RANGE_FIXED, counts), floats]
+
+
+def _suite(program: Program, function: str, check: str | None, rows: Values) -> dict[str, object]:
+    """Each case has the result, and that of `check` or else a classifier's margin."""
     results = simulate(program.functions[function], rows, "ieee", program.core)
-    inside = simulate(program.functions[check], rows, "ieee")
+    other = simulate(program.functions[check], rows, "ieee") if check else margins(program, rows)
     usable = np.flatnonzero(is_ordinary(results) & is_ordinary(rows).all(axis=1))
     if not len(usable):
         raise GmdhgenError("--host-test: the model overflows all over the ranges of its inputs")
@@ -39,7 +46,7 @@ def _suite(program: Program, function: str, check: str, rows: Values) -> dict[st
         "integers": rows.dtype.kind == "i",
         "is_wrapper": function != program.timed,
         "cases": [
-            f"{{{listed(rows[at])}}}, {listed(results[[at]])}, {int(inside[at])}" for at in usable
+            f"{{{listed(rows[at])}}}, {listed(results[[at]])}, {int(other[at])}" for at in usable
         ],
     }
 

@@ -1,13 +1,18 @@
 """Test vectors that let firmware check its own build of a model."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
 import numpy as np
 
+from gmdhgen.arrays import Values
 from gmdhgen.emit.c import banner
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.vectors import is_ordinary, listed, spread_points, table_row, wrapped
+from gmdhgen.emit.vectors import edge_counts, is_ordinary, listed, spread_points, table_row, wrapped
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.program import IN_RANGE, IN_RANGE_FIXED, Program
-from gmdhgen.ir.simulate import core_inputs, simulate
+from gmdhgen.ir.simulate import core_inputs, margins, simulate, timed_results
 from gmdhgen.signature import Signature
 from gmdhgen.target import Target
 
@@ -19,6 +24,18 @@ def self_test_files(
     name: str, signature: Signature, program: Program, target: Target
 ) -> dict[str, str]:
     """The text of NAME_self_test.h and NAME_self_test.c."""
+    if program.is_classifier:
+        vectors = _classifier_vectors(signature, program)
+    else:
+        vectors = _vectors(signature, program, target)
+    context = {"name": name, "banner": banner(program), "function": program.timed, **vectors}
+    return {
+        f"{name}_self_test.{suffix}": render(f"c/self_test.{suffix}.j2", **context)
+        for suffix in "hc"
+    }
+
+
+def _vectors(signature: Signature, program: Program, target: Target) -> dict[str, object]:
     rows = core_inputs(program, spread_points(signature.input_box, _CANDIDATES), "ieee")
     rules = "ieee" if program.is_fixed else target.float_rules
     results = np.array([simulate(program.core, rows, each) for each in ("ieee", rules)])
@@ -26,17 +43,33 @@ def self_test_files(
     if not len(chosen):
         raise GmdhgenError("--self-test: the model overflows all over the ranges of its inputs")
     on_host, on_chip = results[:, chosen]
-    context = {
-        "name": name,
-        "banner": banner(program),
+    return {
         "integers": program.is_fixed,
-        "function": program.timed,
         "check": IN_RANGE_FIXED if program.is_fixed else IN_RANGE,
         "inputs": [table_row(row) for row in rows[chosen]],
         "results": wrapped(listed(on_host)),
         "sdcc_results": None if rules == "ieee" else wrapped(listed(on_chip)),
+        "margins": None,
     }
+
+
+def _classifier_vectors(signature: Signature, program: Program) -> dict[str, object]:
+    """Rows with distinct margins come first, and the classes take turns, however rare."""
+    rows = edge_counts(program, signature, _CANDIDATES)
+    rows = rows[np.argsort(np.arange(len(rows)) * np.sqrt(2) % 1)]
+    rows = rows[np.argsort(_turns(timed_results(program, rows, "ieee")), kind="stable")]
+    classes = simulate(program.core, rows, "ieee")
+    chosen = np.argsort(_turns(classes), kind="stable")[:_VECTORS]
     return {
-        f"{name}_self_test.{suffix}": render(f"c/self_test.{suffix}.j2", **context)
-        for suffix in "hc"
+        "integers": True,
+        "inputs": [table_row(row) for row in rows[chosen]],
+        "results": wrapped(listed(classes[chosen])),
+        "sdcc_results": None,
+        "margins": wrapped(listed(margins(program, rows[chosen]))),
     }
+
+
+def _turns(values: Values) -> list[int]:
+    """How often each value has come before."""
+    counters: defaultdict[int, Iterator[int]] = defaultdict(count)
+    return [next(counters[value]) for value in values.tolist()]

@@ -7,6 +7,10 @@ from numpy.typing import NDArray
 
 from gmdhgen.arrays import Floats, Singles, Values
 from gmdhgen.emit.c import float_literal
+from gmdhgen.ir.edges import edge_rows
+from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.program import Program
+from gmdhgen.signature import Signature
 
 _LINE_WIDTH = 92
 
@@ -22,6 +26,11 @@ def spread_points(box: Floats, count: int) -> Singles:
     return points + np.float32(0)
 
 
+def edge_counts(program: Program, signature: Signature, count: int) -> Values:
+    """At least `count` rows for a classifier, on and beside the edges of its bins."""
+    return edge_rows(program, signature, count).astype(DTYPES[signature.input_type])
+
+
 def is_ordinary(values: Values) -> NDArray[np.bool_]:
     """Libraries and compilers disagree on infinite and subnormal values."""
     is_normal = np.isfinite(values) & (np.abs(values.astype(float)) >= np.finfo(np.float32).tiny)
@@ -31,7 +40,8 @@ def is_ordinary(values: Values) -> NDArray[np.bool_]:
 def listed(values: Values) -> str:
     if values.dtype.kind == "f":
         return ", ".join(float_literal(float(value) + 0.0) for value in values)
-    return ", ".join(str(int(value)) for value in values)
+    # C reads -2147483648 as the negative of a number that is too large for 32 bits.
+    return ", ".join(str(int(value)) for value in values).replace("-2147483648", "-2147483647-1")
 
 
 def table_row(values: Values) -> list[str]:

@@ -16,7 +16,7 @@ from gmdhgen.signature import Signature
 from gmdhgen.verify.run import DRIVER
 from gmdhgen.verify.toolchain import c_names, host_compiler, run_tool, workshop
 
-_C_TYPES = {"f32": "float", "i16": "int16_t", "i32": "int32_t", "bool": "unsigned char"}
+_C_TYPES = {"f32": "float", "i16": "int16_t", "i32": "int32_t", "bool": "uint8_t"}
 
 
 class Library:
@@ -27,16 +27,19 @@ class Library:
             each: ("f32" if each in (PREDICT, IN_RANGE) else signature.input_type, function.type)
             for each, function in program.functions.items()
         }
+        if program.is_classifier:
+            self._types = {program.timed: (signature.input_type, "i16")}
         loops = {each: [_C_TYPES[kind] for kind in types] for each, types in self._types.items()}
-        files = {**sources, f"{DRIVER}.c": render("verify/host_loops.c.j2", name=name, loops=loops)}
+        context = {"name": name, "loops": loops, "has_margin": program.is_classifier}
+        files = {**sources, f"{DRIVER}.c": render("verify/host_loops.c.j2", **context)}
         with workshop(files) as folder:
             path = str(folder / "model.so")
             command = [*host_compiler(), "-O2", "-shared", "-fPIC", *c_names(files), "-o", path]
             run_tool(command, folder)
             self._loaded = ctypes.CDLL(path)
 
-    def call(self, function: str, rows: Floats) -> NDArray[Any]:
-        """What NAME_function returns for each row."""
+    def call(self, function: str, rows: Floats) -> tuple[NDArray[Any], NDArray[np.uint16]]:
+        """What NAME_function returns for each row, and a classifier's margins."""
         if function not in self._types:
             raise GmdhgenError(f"this model has no {function}, only {', '.join(self._types)}")
         takes, gives = self._types[function]
@@ -45,5 +48,6 @@ class Library:
         if takes != "f32" and (x != rows).any():
             raise GmdhgenError(f"{function}: {rows[x != rows][0]:.10g} is no {_C_TYPES[takes]}")
         results: Values = np.empty(len(x), DTYPES[gives])
-        self._loaded[f"each_{function}"](x.ctypes, results.ctypes, ctypes.c_size_t(len(x)))
-        return results
+        margins, count = np.zeros(len(x), np.uint16), ctypes.c_size_t(len(x))
+        self._loaded[f"each_{function}"](x.ctypes, results.ctypes, margins.ctypes, count)
+        return results, margins

@@ -48,9 +48,10 @@ def serial_output(firmware, last_words):
     return said
 
 
-@pytest.mark.parametrize(("stem", "timed"), [("dew_point", "predict"), ("ntc", "predict_fixed")])
-def test_the_librarys_sketch_passes_and_times_the_call(cli, tmp_path, stem, timed):
-    model, libraries = MODELS / f"{stem}.json", tmp_path / "my libraries"
+@pytest.mark.parametrize("timed", ["predict", "predict_fixed", "classify"])
+def test_the_librarys_sketch_passes_and_times_the_call(cli, tmp_path, pump, timed):
+    models = {"predict": MODELS / "dew_point.json", "predict_fixed": MODELS / "ntc.json"}
+    model, libraries = models.get(timed, pump), tmp_path / "my libraries"
     cli("export", model, "--name=m", "--layout=arduino", "--host-test", "--out-dir", libraries)
     firmware = built(libraries / "m/examples/m_check/m_check.ino", libraries, tmp_path)
     said = serial_output(firmware, "per call")

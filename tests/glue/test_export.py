@@ -13,10 +13,8 @@ from hypothesis import strategies as st
 
 import gmdhgen
 from gmdhgen.emit.depfile import depfile_text
-from tests.glue.tools import MODELS, files_here, run
+from tests.glue.tools import MODELS, STRICT, files_here, run
 from tests.toolchains import require_program
-
-STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Werror"]
 
 
 @pytest.fixture

@@ -19,10 +19,11 @@ def findings(*flags):
     return dict(line.removeprefix("misra-c2012-").split() for line in printed.splitlines())
 
 
-def test_the_listed_deviations_are_all_that_is_found(cli):
+def test_the_listed_deviations_are_all_that_is_found(cli, pump):
     require_program("cppcheck", "cppcheck")
     cli("export", ROOT / "examples/generated/gas_z.json", "--self-test")
     cli("export", MODELS / "ntc.json", "--self-test")
+    cli("export", pump, "--self-test")
     options = {"target": "rv32ec", "arithmetic": "fixed32", "method": "layered", "folds": 2}
     gmdhgen.fit(MODELS.parent / "tables/dew_point.csv", effort="quick", **options).save("wide.json")
     for path in (MODELS / "ntc.json", Path("wide.json")):

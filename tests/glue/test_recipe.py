@@ -146,7 +146,8 @@ def test_every_option_of_a_fit_is_a_key_with_a_checked_type(option, tmp_path):
 
 
 def test_the_example_recipe_meets_its_budget(cli, examples):
-    assert cli("build", "--recipe", examples / "recipe/gmdhgen.toml", "--name=ntc").status == 0
+    recipe = examples / "recipe/gmdhgen.toml"
+    assert cli("build", "--recipe", recipe, "--name=ntc", "--folds=2").status == 0
 
 
 @pytest.mark.parametrize("command", ["show", "verify"])

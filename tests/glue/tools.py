@@ -7,6 +7,7 @@ from pathlib import Path
 from tests.support import ROOT
 
 MODELS = ROOT / "examples/recipe/models"
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Werror"]
 
 
 def run(*command, cwd=None, env=None, succeeds=True):
