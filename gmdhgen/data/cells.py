@@ -4,11 +4,11 @@ import re
 import warnings
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
-from typing import Any
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -39,12 +39,23 @@ _DRESSED = re.compile(
 )
 
 
+class Block(NamedTuple):
+    """Rows read together. The columns in `texts` are yet to be turned into `values`."""
+
+    lines: Sequence[int]
+    values: Floats
+    texts: Mapping[int, list[str]]
+
+
+PlainBlocks = Callable[[int, tuple[int, int], str | None, Set[int]], Iterable[Block]]
+
+
 @dataclass(frozen=True)
 class Body:
     """The rows under a header.
 
     `declared` holds the values that a file lists for a column, and `mark` is the decimal mark
-    of a format that has only one.
+    of a format that has only one. `plain_blocks` takes rows off the front of `rows` in bulk.
     """
 
     names: list[str]
@@ -52,6 +63,7 @@ class Body:
     delimiter: str | None = None
     declared: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     mark: str | None = None
+    plain_blocks: PlainBlocks = lambda *_: ()
 
 
 @dataclass(frozen=True)
@@ -128,48 +140,68 @@ def cell_text(value: object, reading: Reading) -> str:
 def read_cells(body: Body, label: str, reading: Reading) -> tuple[list[Cells], Indices]:
     """The columns, and the line that each row starts on."""
     width, lines, flat = len(body.names), array("q"), array("d")
-    missing = _MISSING | {mark.casefold() for mark in reading.missing_marks}
     kept: list[list[tuple[Indices, Words]]] = [[_NO_WORDS] for _ in body.names]
-    mark = body.mark or {None: None, "point": ".", "comma": ","}[reading.decimal]
-    check_shape(label, 0, width)
-    for block in _blocks(body.rows, lines):
+    missing = _MISSING | {mark.casefold() for mark in reading.missing_marks}
+    for block, mark in _blocks(body, label, reading):
+        values, start = block.values, len(lines)
+        lines.extend(block.lines)
         check_shape(label, len(lines), width)
-        start = len(flat) // width
-        mark = mark or _decimal_mark(block, lines[start:], label, body.delimiter)
-        values = _numbers(block, mark or ".").reshape(-1, width)
-        for at in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
-            column, declared = block[at::width], body.declared.get(at, ())
-            words = {
-                row: word
-                for row in np.flatnonzero(np.isnan(values[:, at])).tolist()
-                if (word := column[row].strip()).casefold() not in missing or word in declared
-            }
-            if reading.decimal or _MINUS in "".join(words.values()):
-                respelled = [_respelled(w, mark or ".", reading) for w in words.values()]
-                values[[*words], at] = numbers = _numbers(respelled, mark or ".")
-                words = dict(compress(words.items(), np.isnan(numbers)))
+        for at, texts in block.texts.items():
+            declared = body.declared.get(at, ())
+            values[:, at], words = _numbers_and_words(texts, mark, missing, declared, reading)
             if words:
-                texts = np.array([*words.values()], StringDType())
-                kept[at].append((start + np.array([*words]), texts))
+                found = np.array([*words.values()], StringDType())
+                kept[at].append((start + np.array([*words]), found))
         values[np.isin(values, missing_numbers(reading))] = np.nan
         flat.frombytes(values.tobytes())
     cells = []
     for at, column_values in enumerate(np.frombuffer(flat).reshape(-1, width).T):
-        word_rows, texts = (np.concatenate(parts) for parts in zip(*kept[at], strict=True))
-        cells.append(Cells(column_values, word_rows, texts, body.declared.get(at)))
+        word_rows, joined = (np.concatenate(parts) for parts in zip(*kept[at], strict=True))
+        cells.append(Cells(column_values, word_rows, joined, body.declared.get(at)))
     return cells, np.array(lines, np.intp)
 
 
-def _blocks(rows: Iterable[Row], lines: "array[int]") -> Iterator[list[str]]:
-    block: list[str] = []
-    for line, cells in rows:
-        lines.append(line)
-        block += cells
-        if len(block) >= _BLOCK_CELLS:
-            yield block
-            block = []
-    if block:
-        yield block
+def _blocks(body: Body, label: str, reading: Reading) -> Iterator[tuple[Block, str]]:
+    """The rows, with the decimal mark as far as it is known."""
+    rows, width = iter(body.rows), len(body.names)
+    count = _BLOCK_CELLS // width + 1
+    mark = body.mark or {None: None, "point": ".", "comma": ","}[reading.decimal]
+    as_text: set[int] = set()
+    while True:
+        lines: list[int] = []
+        cells: list[str] = []
+        for line, row in islice(rows, count):
+            lines.append(line)
+            cells += row
+        if not lines:
+            return
+        mark = mark or _decimal_mark(cells, lines, label, body.delimiter)
+        values = _numbers(cells, mark or ".").reshape(-1, width)
+        unread = np.flatnonzero(np.isnan(values).any(axis=0)).tolist()
+        texts = {at: cells[at::width] for at in unread}
+        yield Block(lines, values, texts), mark or "."
+        as_text |= texts.keys()
+        # A column that is read as text could hide the first fraction, which tells the mark.
+        if mark or not as_text:
+            for block in body.plain_blocks(lines[-1], (count, width), mark, as_text):
+                yield block, mark or "."
+
+
+def _numbers_and_words(
+    texts: list[str], mark: str, missing: Set[str], declared: Sequence[str], reading: Reading
+) -> tuple[Floats, dict[int, str]]:
+    """A column's values, and by row the cells that are neither a number nor missing."""
+    values = _numbers(texts, mark)
+    words = {
+        row: word
+        for row in np.flatnonzero(np.isnan(values)).tolist()
+        if (word := texts[row].strip()).casefold() not in missing or word in declared
+    }
+    if reading.decimal or _MINUS in "".join(words.values()):
+        numbers = _numbers([_respelled(word, mark, reading) for word in words.values()], mark)
+        values[[*words]] = numbers
+        words = dict(compress(words.items(), np.isnan(numbers)))
+    return values, words
 
 
 def _numbers(cells: list[str], mark: str) -> Floats:

@@ -158,10 +158,6 @@ def _data_rows(
     commented = []
     for row in rows:
         line, cells = row
-        # For speed: nearly every row starts with a character after the blanks and #.
-        if len(cells) == width and "$" <= cells[0] < "~":
-            yield row
-            continue
         first = cells[0].lstrip() if cells else ""
         if not first and not "".join(cells).strip():
             continue

@@ -14,6 +14,7 @@ from gmdhgen.arrays import Indices
 from gmdhgen.data import text
 from gmdhgen.data.arff import arff_body, is_arff
 from gmdhgen.data.cells import Body, Cells, read_cells
+from gmdhgen.data.delimited import DelimitedText
 from gmdhgen.data.layout import find_body
 from gmdhgen.data.limits import MOST_MB, check_shape
 from gmdhgen.data.table import Table, tidy
@@ -73,8 +74,9 @@ def _body(content: bytes, label: str, reading: Reading) -> Body:
     else:
         from_header = islice(lines(), min(max((reading.header or 0) - 1, 0), count), None)
         delimiter = reading.separator or text.delimiter_of(from_header, label)
-        rows = text.delimited_rows(lines(), delimiter, label)
-        body = find_body(rows, label, delimiter, reading.header)
+        source = DelimitedText(lines(), delimiter, label)
+        body = find_body(source.rows(), label, delimiter, reading.header)
+        body = replace(body, plain_blocks=source.plain_blocks)
     check_shape(label, count - 1, len(body.names))
     return body
 
