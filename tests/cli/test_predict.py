@@ -1,6 +1,9 @@
 """What `predict` answers for gaps, and what it says of rows outside the ranges."""
 
+import io
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -70,3 +73,23 @@ def test_scales_match_names_regardless_of_case_and_spaces(cli, tmp_path):
     scales = ("--scale", " SPARE =0.1", "--scale", "Y=0.01")
     done = cli("fit", "t.csv", *options.split(), *scales, "--criterion=mdl", "-o", "m.json")
     assert json.loads(done.out)["scales"].items() >= {"Spare": 0.1, "y": 0.01}.items()
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"), [("export", set()), ("predict", {"chardet", "clevercsv", "fastnumbers"})]
+)
+def test_table_libraries_are_imported_only_on_use(dew_point, tmp_path, command, needed):
+    table = [dew_point / "test.csv"] if needed else []
+    words = ["-X", "importtime", "-m", "gmdhgen", command, dew_point / "model.json", *table]
+    done = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    libraries = {"chardet", "clevercsv", "fastnumbers", "openpyxl", "pandas", "sklearn"}
+    assert loaded & libraries == needed
+
+
+def test_standard_input_gives_the_files_answers(cli, dew_point, monkeypatch):
+    model, table = dew_point / "model.json", dew_point / "test.csv"
+    piped = io.BytesIO(table.read_text().replace(",", "\t").encode("utf-16"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    answers = cli("predict", model, "-").out
+    assert (answers.count("\n"), answers) == (1001, cli("predict", model, table).out)
