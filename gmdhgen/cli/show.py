@@ -8,7 +8,6 @@ from gmdhgen.cli import flags, jobs
 from gmdhgen.cli.layout import columns, print_json
 from gmdhgen.cli.summary import summary
 from gmdhgen.emit.equations import equations
-from gmdhgen.emit.evidence import cost_figures, error_figures
 from gmdhgen.emit.legend import legend
 from gmdhgen.emit.names import printable
 from gmdhgen.errors import GmdhgenError
@@ -17,7 +16,7 @@ from gmdhgen.pipeline.chips import clocked_target, repriced
 from gmdhgen.pipeline.export import at_point
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.staleness import is_stale
-from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.front_rows import front_rows
 
 
 def add_parser(commands: flags.Commands) -> None:
@@ -64,12 +63,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _front(model: ModelFile) -> list[str]:
-    budget, goal, rows = model.budget, Goal(model.budget, model.target), []
-    width = len(str(len(model.front)))
-    for at, point in enumerate(model.front):
-        time, flash, _ = cost_figures(point.cost, budget, model.target)
-        found = (time, *error_figures(point.errors, budget), flash)
-        number = f"{'*' if at == model.chosen else ' '} {at + 1:{width}}"
-        met = "met" if goal.accepts(point) else "not met"
-        rows.append((number, *(figure.reached for figure in found), met))
-    return columns([("point", *(figure.name for figure in found), "budget"), *rows])
+    front, width = front_rows(model), len(str(len(model.front)))
+    rows = [
+        (
+            f"{'*' if at == model.chosen else ' '} {at + 1:{width}}",
+            *(figure.reached for figure in row.figures),
+            "met" if row.keeps_limits else "not met",
+        )
+        for at, row in enumerate(front)
+    ]
+    return columns([("point", *(figure.name for figure in front[0].figures), "budget"), *rows])

@@ -7,6 +7,8 @@ from gmdhgen.signature import Signature
 
 def legend(program: Program, signature: Signature) -> list[tuple[str, str]]:
     """Each piece of notation that the equations use, with its meaning. Floats need none."""
+    if program.is_classifier:
+        return _class_legend(program)
     if not program.is_fixed:
         return []
     used = {(op.kind, op.type) for op in program.core.ops}
@@ -25,3 +27,12 @@ def legend(program: Program, signature: Signature) -> list[tuple[str, str]]:
         entries.append(("round(v)", nearest))
     floats = "a float32 product, from units to counts or back; all else is on exact integers"
     return [*entries, ("v * 1.0", floats)]
+
+
+def _class_legend(program: Program) -> list[tuple[str, str]]:
+    entries = [
+        ("P(...)", "from a table in the C, as a cost that follows -log P, rounded to a byte")
+    ]
+    if program.core.count("bin"):
+        entries.append(("cut above v", "in whole counts, v ends one bin and more starts the next"))
+    return entries

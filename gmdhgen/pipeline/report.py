@@ -12,6 +12,7 @@ from gmdhgen.modelfile import ModelFile
 from gmdhgen.options import Reading
 from gmdhgen.pipeline.chips import stand_in_rows
 from gmdhgen.pipeline.export import at_point
+from gmdhgen.report.decisions import Decisions
 from gmdhgen.report.misses import Misses
 from gmdhgen.report.page import page
 from gmdhgen.report.subject import Subject
@@ -27,7 +28,7 @@ def report(
     subject = Subject(stored, at_point(stored, point), name, stand_in_rows(stored.signature))
     if table is not None:
         subject = _with_table(subject, table, reading)
-    found = verdict(subject.model, None if subject.misses is None else subject.misses.errors)
+    found = verdict(subject.model, None if subject.answers is None else subject.answers.errors)
     if not found.met:
         place = f" on {table.label}" if table is not None and found.met_at_fit else ""
         which = name if subject.is_fitted_point else f"point {point} of {name}"
@@ -37,17 +38,18 @@ def report(
 
 def _with_table(subject: Subject, table: Table, reading: Reading | None) -> Subject:
     model, output = subject.model, subject.model.signature.output.name
-    rows, misses = model_rows(table, model.signature), None
+    rows, answers = model_rows(table, model.signature), None
     if rows.y is None:
         table.warn(f"no column {output!r}, so the error is not measured")
     else:
         model.budget.check_readings(rows.y, f"{table.label}: {output!r}")
-        misses = Misses(model, Dataset(rows.x, rows.y), rows.lines)
+        kind = Decisions if model.signature.has_classes else Misses
+        answers = kind(model, Dataset(rows.x, rows.y), rows.lines)
     return replace(
         subject,
         timed_rows=rows.x[spread(len(rows.x), _MOST_TIMED_ROWS)],
         table_name=Path(table.label).name,
         place=table.place,
         reading=reading,
-        misses=misses,
+        answers=answers,
     )

@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from gmdhgen.arrays import Floats
+from gmdhgen.confusion import Confusion
 from gmdhgen.emit.evidence import error_figures
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import format_clock, format_time
@@ -18,6 +19,8 @@ from gmdhgen.selection.goal import Goal
 
 # A limit further than this factor beyond the points would squeeze them into a corner.
 _FURTHEST_TIME_LIMIT = 4
+# Error rates further apart than this factor get a logarithmic axis, unless one is zero.
+_WIDE_RATES = 8
 
 
 class _ErrorAxis(NamedTuple):
@@ -25,6 +28,7 @@ class _ErrorAxis(NamedTuple):
     values: Floats
     limit: float | None
     is_share: bool
+    is_linear: bool = False
 
 
 @drawing.as_svg
@@ -65,6 +69,10 @@ def front_plot(model: ModelFile) -> Figure:
 def _error_axis(model: ModelFile) -> _ErrorAxis:
     """The measure that has a limit, or the one ratio that stands for several limits."""
     budget, errors = model.budget, [point.errors for point in model.front]
+    if model.signature.has_classes:
+        rates = np.array([each.error_rate for each in errors if isinstance(each, Confusion)])
+        is_linear = not 0 < _WIDE_RATES * rates.min() < rates.max()
+        return _ErrorAxis("error rate", rates, budget.max_error_rate, True, is_linear)
     limits = {
         "rrse": budget.max_rrse,
         "rmse": budget.max_rmse,
@@ -85,14 +93,18 @@ def _error_axis(model: ModelFile) -> _ErrorAxis:
 
 
 def _scale_errors(plot: Axes, errors: _ErrorAxis) -> Floats:
-    """Sets a logarithmic axis, and returns the heights: an exact fit rests on its lower end."""
+    """Sets the axis, and returns the heights: an exact fit rests on its lower end."""
     marks = [value for value in (*errors.values, errors.limit) if value] or [1.0]
+    ticks = drawing.plain_ticks(100, "%") if errors.is_share else drawing.plain_ticks()
+    if errors.is_linear:
+        plot.set(ylim=(0, 1.15 * max(marks)), ylabel=errors.label)
+        plot.yaxis.set_major_formatter(ticks)
+        return errors.values
     margin = max((max(marks) / min(marks)) ** 0.1, 1.6)
     low, high = min(marks) / margin, max(marks) * margin
     plot.set(yscale="log", ylim=(low, high), ylabel=errors.label)
     steps = (1, 2, 5) if high / low < 1000 else (1,)
     plot.yaxis.set_major_locator(LogLocator(subs=steps))
-    ticks = drawing.plain_ticks(100, "%") if errors.is_share else drawing.plain_ticks()
     plot.yaxis.set_major_formatter(ticks)
     plot.yaxis.set_minor_formatter(NullFormatter())
     return errors.values.clip(min=low)

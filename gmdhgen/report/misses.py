@@ -69,10 +69,6 @@ class Misses:
         sizes = np.abs(self.error) if self.shares is None else self.shares
         return np.argsort(-np.nan_to_num(sizes, nan=np.inf), kind="stable")[:_WORST_ROWS]
 
-    @property
-    def is_fitted_table(self) -> bool:
-        return self.data.digest() == self.model.table.digest
-
     def counts(self) -> dict[str, int]:
         return {
             "rows": len(self.data),

@@ -98,9 +98,11 @@ def _board(target: Target) -> str:
 
 
 def _limits(budget: Budget) -> Iterator[tuple[str, str]]:
-    for option in ("max_rrse", "max_rel_error"):
+    for option in ("max_rrse", "max_rel_error", "max_error_rate"):
         if (share := getattr(budget, option)) is not None:
             yield option, f"{_exact(share, 2)}%"
+    for label, least in (budget.min_recall or {}).items():
+        yield "min_recall", f"{label}={_exact(least, 2)}%"
     for option in ("max_rmse", "max_abs_error", "rel_floor", "max_flash", "max_ram"):
         if (limit := getattr(budget, option)) is not None:
             yield option, _exact(limit)
@@ -113,9 +115,10 @@ def _limits(budget: Budget) -> Iterator[tuple[str, str]]:
 
 
 def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
-    signature, basis, names = model.signature, model.point.basis, io.StringIO()
-    csv.writer(names).writerow(signature.input_names)
-    yield "inputs", names.getvalue().removesuffix("\r\n")
+    signature, basis = model.signature, model.point.basis
+    yield "inputs", _listed(signature.input_names)
+    if nominal := [column.name for column in signature.inputs if column.labels]:
+        yield "nominal", _listed(nominal)
     yield "predict", signature.output.name
     for column in (*signature.inputs, signature.output):
         if column.declared is not None:
@@ -130,9 +133,19 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
         yield "group", basis.group
 
 
+def _listed(names: Sequence[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(names)
+    return text.getvalue().removesuffix("\r\n")
+
+
 def _search(model: ModelFile) -> Iterator[tuple[str, str]]:
-    yield "arithmetic", model.point.program.arithmetic
-    for option in ("method", "criterion", "effort", "seed"):
+    if model.signature.has_classes:
+        yield "family", "bayes"
+    else:
+        yield "arithmetic", model.point.program.arithmetic
+        yield "method", model.search.method
+    for option in ("score", "max_parents", "criterion", "effort", "seed"):
         if (value := getattr(model.search, option)) is not None:
             yield option, str(value)
 

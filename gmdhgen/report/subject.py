@@ -1,10 +1,12 @@
 """What a page is about."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from gmdhgen.arrays import Floats
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.options import Reading
+from gmdhgen.report.decisions import Decisions
 from gmdhgen.report.misses import Misses
 
 
@@ -22,12 +24,12 @@ class Subject:
     place: str = "line"
     # How the table was opened, if it is a file that a command can name.
     reading: Reading | None = None
-    misses: Misses | None = None
+    answers: Misses | Decisions | None = None
 
     @property
     def is_fitted_point(self) -> bool:
         return self.model.chosen == self.stored.chosen
 
-    @property
+    @cached_property
     def is_fitted_table(self) -> bool:
-        return self.misses is not None and self.misses.is_fitted_table
+        return self.answers is not None and self.answers.data.digest() == self.model.table.digest

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from gmdhgen.emit.evidence import Figure, cost_figures, error_figures
-from gmdhgen.front import Errors
+from gmdhgen.emit.evidence import Figure, cost_figures
+from gmdhgen.front import AnyErrors
 from gmdhgen.modelfile import ModelFile
+from gmdhgen.selection.front_rows import main_errors
 from gmdhgen.selection.goal import Goal
 
 
@@ -34,13 +35,11 @@ class Verdict(NamedTuple):
         return self.met_at_fit and self.met_on_table
 
 
-def verdict(model: ModelFile, on_table: Errors | None) -> Verdict:
+def verdict(model: ModelFile, on_table: AnyErrors | None) -> Verdict:
     budget, point = model.budget, model.point
-    checks = list(map(Check, error_figures(point.errors, budget)))
+    checks = list(map(Check, main_errors(point.errors, budget)))
     if on_table is not None:
-        checks = list(
-            map(Check, (check.stated for check in checks), error_figures(on_table, budget))
-        )
+        checks = list(map(Check, (check.stated for check in checks), main_errors(on_table, budget)))
     checks += map(Check, cost_figures(point.cost, budget, model.target))
     holds = on_table is None or Goal(budget, model.target).reaches(on_table)
     return Verdict(checks, budget.limits_error or budget.limits_cost, model.met, holds)

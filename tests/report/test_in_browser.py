@@ -4,11 +4,12 @@ import html
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
-from tests.report.conftest import ODD_NAMES
+from tests.report.conftest import CLASSES, ODD_NAMES
 from tests.support import ROOT
 from tests.toolchains import require_program
 
@@ -20,13 +21,15 @@ FRAMES = {
     "met": ("model.html", 1000),
     "odd": ("odd.html", 1000),
     "fixed": ("fixed16.html", 1000),
+    "classes": ("classes.html", 1000),
     "phone": ("odd.html", 390),
 }
 
 
 @pytest.fixture(scope="module")
-def seen(pages, tmp_path_factory):
+def seen(pages, classifier, tmp_path_factory):
     require_program("chromium", "chromium")
+    shutil.copy(classifier / "classes.html", pages)
     frames = [
         f'<iframe id="{name}" width="{width}" srcdoc="{html.escape(text)}"></iframe>'
         for name, (file, width) in FRAMES.items()
@@ -49,13 +52,13 @@ def test_every_section_shows_with_its_plots(seen, page):
     assert {"budget", "this model"} <= set(seen[page]["plotTexts"]["front"])
 
 
-@pytest.mark.parametrize("page", ["met", "odd", "fixed"])
+@pytest.mark.parametrize("page", ["met", "odd", "fixed", "classes"])
 def test_no_label_is_cut_off_or_lies_on_another(seen, page):
     assert seen[page]["cutOff"] == []
     assert seen[page]["colliding"] == []
 
 
-@pytest.mark.parametrize("page", ["met", "odd", "fixed", "phone"])
+@pytest.mark.parametrize("page", ["met", "odd", "fixed", "classes", "phone"])
 def test_the_page_is_no_wider_than_its_window(seen, page):
     assert seen[page]["overflow"] == 0
 
@@ -80,3 +83,12 @@ def test_column_names_stay_text_in_tables_and_plots(seen):
     assert set(ODD_NAMES) <= set(page["cells"])
     assert set(ODD_NAMES[:-1]) <= set(page["plotTexts"]["inputs"])
     assert set(ODD_NAMES[1:]) <= set(page["plotTexts"]["network"])
+
+
+def test_a_classifier_has_its_own_plots_and_its_labels_stay_text(seen):
+    page = seen["classes"]
+    for section in ("front", "recall", "margins", "network", "cost"):
+        assert min(page["plots"][section]) > 60
+    assert not {"script", "b", "i"} & set(page["tags"])
+    assert {*CLASSES, "limit"} <= set(page["plotTexts"]["recall"])
+    assert ODD_NAMES[1] in page["plotTexts"]["network"]

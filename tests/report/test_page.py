@@ -1,6 +1,5 @@
 """What the page says, read from its HTML."""
 
-import html
 import json
 import os
 import re
@@ -12,20 +11,8 @@ import numpy as np
 import pytest
 
 import gmdhgen
+from tests.report.pages import rows_of, section, text_of
 from tests.support import QUICK, read_table, rrse, write_table
-
-
-def section(page, name):
-    return re.search(f'<section id="{name}">(.*?)</section>', Path(page).read_text(), re.S)[1]
-
-
-def text_of(markup):
-    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
-
-
-def rows_of(markup):
-    rows = re.findall("<tr.*?</tr>", markup, re.S)[1:]
-    return [[*map(text_of, re.findall("<t[dh].*?</t[dh]>", row, re.S))] for row in rows]
 
 
 def test_the_verdict_holds_each_limit_against_the_fit_and_the_table(pages):
@@ -115,7 +102,7 @@ def test_the_front_lists_every_point(pages):
     front = json.loads((pages / "model.json").read_text())["front"]
     rows = rows_of(section(pages / "model.html", "front"))
     assert [row[0] for row in rows] == [str(number + 1) for number in range(len(front))]
-    assert [row[-3] for row in rows] == [f"{p['cost']['flash_bytes']} bytes" for p in front]
+    assert [row[-2] for row in rows] == [f"{p['cost']['flash_bytes']} bytes" for p in front]
 
 
 def test_fixed_point_columns_have_their_types_and_scales(pages):

@@ -1,9 +1,7 @@
 """The page's commands are run as a shell would split them."""
 
-import html
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -17,14 +15,10 @@ from gmdhgen.budget import Budget, parse_budget
 from gmdhgen.cli import flags
 from gmdhgen.cli.main import parser
 from gmdhgen.modelfile import read_model
-from gmdhgen.report.reproduce import CHIP, VALIDATION, fit_flags
+from gmdhgen.report.reproduce import CHIP, FITTED_TABLE, VALIDATION, fit_flags
+from tests.report.pages import commands
 from tests.support import ROOT, write_table
 from tests.toolchains import require_chip
-
-
-def commands(page, name):
-    text = html.unescape(re.search(f'<pre id="{name}">(.*?)</pre>', page.read_text(), re.S)[1])
-    return [shlex.split(line)[1:] for line in text.replace("\\\n", "").splitlines()]
 
 
 def test_the_fit_command_gives_the_same_model_file(cli, pages):
@@ -78,3 +72,9 @@ def test_a_limit_is_written_so_that_it_reads_back_exactly(pages, limit):
     words = [word for part in fit_flags(model) for word in part]
     options = flags.fit_options(parser().parse_args(["fit", "t.csv", *words, "-o", "m.json"]))
     assert parse_budget(options, 16_000_000, model.signature.output) == budget
+
+
+def test_the_fit_command_gives_the_same_classifier(cli, classifier):
+    shutil.copy(classifier / "train.csv", FITTED_TABLE)
+    cli(*commands(classifier / "classes.html", "fit")[0])
+    assert Path("again/classes.json").read_bytes() == (classifier / "classes.json").read_bytes()

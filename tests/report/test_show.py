@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 
+from tests.report.conftest import CLASSES
 from tests.support import write_table
 
 
@@ -31,6 +32,16 @@ def test_another_point_can_be_shown(cli, dew_point):
     first = json.loads(cli("show", dew_point / "model.json", "--point=1", "--json").out)
     assert (first["met"], first["muls"], len(first["equations"])) == (False, 0, 1)
     assert cli("show", dew_point / "model.json", "--point=0").refused("no point 0")
+
+
+def test_a_classifiers_front_has_only_the_recalls_with_a_limit(cli, classifier):
+    shown = cli("show", classifier / "classes.json").out
+    heads = re.split("  +", paragraph(shown, "The front")[0])
+    assert heads == ["point", "time", "error rate", f"recall of {CLASSES[2]}", "flash", "budget"]
+    assert [line.split("  ")[0] for line in paragraph(shown, "Notation")] == [
+        "P(...)",
+        "cut above v",
+    ]
 
 
 # What the notation says, in Python's own integers.

@@ -1,0 +1,26 @@
+"""What the page of a model of a quantity holds beyond the common sections."""
+
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.report.diagram import diagrams, has_classic_nodes
+from gmdhgen.report.miss_plots import MOST_DOTS, agreement_plot, input_plots
+from gmdhgen.report.misses import Misses
+from gmdhgen.report.wide_tables import input_groups
+
+
+def quantity_sections(model: ModelFile, misses: Misses | None) -> dict[str, object]:
+    return {
+        "regression": misses and _on_rows(misses),
+        "diagrams": diagrams(model),
+        "has_classic_nodes": has_classic_nodes(model),
+    }
+
+
+def _on_rows(misses: Misses) -> dict[str, object]:
+    return {
+        **misses.counts(),
+        "most_dots": MOST_DOTS,
+        "agreement_plot": agreement_plot(misses),
+        "input_plots": input_plots(misses),
+        "worst": misses.worst_rows(),
+        "input_groups": input_groups(range(len(misses.model.signature.inputs))),
+    }

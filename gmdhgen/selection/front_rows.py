@@ -1,0 +1,32 @@
+"""The front as a table, the same on the terminal and in the report."""
+
+from typing import NamedTuple
+
+from gmdhgen.budget import Budget
+from gmdhgen.confusion import Confusion
+from gmdhgen.emit.evidence import Figure, cost_figures, error_figures
+from gmdhgen.front import AnyErrors
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.selection.goal import Goal
+
+
+class FrontRow(NamedTuple):
+    figures: list[Figure]
+    keeps_limits: bool
+
+
+def front_rows(model: ModelFile) -> list[FrontRow]:
+    budget, goal, rows = model.budget, Goal(model.budget, model.target), []
+    costs = [cost_figures(point.cost, budget, model.target) for point in model.front]
+    minds_ram = budget.max_ram is not None or any(ram.is_over for *_, ram in costs)
+    for point, (time, flash, ram) in zip(model.front, costs, strict=True):
+        memory = [flash, ram] if minds_ram else [flash]
+        figures = [time, *main_errors(point.errors, budget), *memory]
+        rows.append(FrontRow(figures, goal.accepts(point)))
+    return rows
+
+
+def main_errors(errors: AnyErrors, budget: Budget) -> list[Figure]:
+    """Classes may be many, so only the recalls that have a limit count as main ones."""
+    first, *others = error_figures(errors, budget)
+    return [first, *(f for f in others if f.limit or not isinstance(errors, Confusion))]
