@@ -37,6 +37,10 @@ _DRESSED = re.compile(
     rf"(?!\d+\.\d\d?\.\d+$)[-+{_MINUS}(<>$€£]*\d(?:[\d.,'\s]|[;|]-?)*"
     r"(?:[eE][-+]?\d+)?[^\d]{0,6}[23]?"
 )
+_DATE_OR_TIME = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?/\d\d?/\d\d|\d\d?[-.]\d\d?[-.]\d{4}|\d\d?:\d\d:\d\d"
+    r"|(?:\d\d?[- ][A-Za-z]{3,9}|[A-Za-z]{3,9} \d\d?,)[- ]\d\d"
+)
 
 
 class Block(NamedTuple):
@@ -97,6 +101,12 @@ class Cells:
             return True
         # A sensor may have said ERR more often than it gave a reading.
         return len(set(some)) < min(len(np.unique(numbers)), 10)
+
+    @property
+    def holds_dates(self) -> bool:
+        some = self.words[:: len(self.words) // 1000 + 1].tolist()
+        dates = sum(_DATE_OR_TIME.match(word) is not None for word in some)
+        return self.declared is None and not self.is_numeric and 2 * dates > len(some)
 
     def gaps(self) -> Flags:
         """Which cells are missing."""

@@ -133,6 +133,8 @@ def _offered_for_classes(
             continue
         if _is_row_number(table, at):
             left_out.append("the row numbers")
+        elif column.holds_dates:
+            left_out.append(f"{name!r} (dates)")
         elif column.is_empty or is_identifier(column):
             left_out.append(
                 f"{name!r} ({'empty' if column.is_empty else 'text that hardly repeats'})"

@@ -69,6 +69,16 @@ def test_dates_and_text_are_left_out_with_a_notice(table_of, cell):
     assert all(word in notices for word in ("left out 'first'", "'last'", "the output is 'y'"))
 
 
+@pytest.mark.parametrize(
+    "day", ["2024-01-31 10:00", "31.01.2024", "1/31/24", "31-Jan-24", '"Jan 31, 2024"', "12:30:01"]
+)
+def test_a_classifier_takes_labels_and_leaves_out_dates(table_of, day):
+    table = table_of("day,age,version,y\n" + f"{day},10-19,v1.2.10,ok\n" * 5)
+    inputs, output, notices = chosen(table, family="bayes")
+    assert (inputs, output) == (["age", "version"], "y")
+    assert "left out 'day' (dates)" in notices
+
+
 def test_the_row_numbers_that_pandas_writes_are_no_input(table_of):
     assert chosen(table_of(",x,y\n0,5,6\n1,7,8"))[:2] == (["x"], "y")
 
