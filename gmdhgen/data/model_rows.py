@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -73,24 +74,26 @@ def named_as(table: Table, signature: Signature) -> Table:
 
 def warn_outside(x: Floats, signature: Signature, prefix: str, place: Callable[[int], str]) -> None:
     """Counts the rows that NAME_in_range would refuse, and shows the furthest."""
-    low, high = signature.input_box.astype(np.float32).astype(float)
-    with np.errstate(all="ignore"):
+    low, high = signature.input_box.astype(np.float32)
+    with np.errstate(over="ignore"):
         given = x.astype(np.float32)
-        beyond = np.maximum(low - given, given - high)
-        beyond /= np.where(high > low, high - low, 1)
-    if outside := np.count_nonzero((beyond > 0).any(axis=1)):
-        row, at = divmod(int(np.nanargmax(beyond)), len(low))
-        left = [signature.inputs[each] for each in np.flatnonzero((beyond > 0).any(axis=0))]
-        origins = " or ".join(sorted({_range_origin(column) for column in left}))
-        furthest = signature.inputs[at]
-        warnings.warn(
-            f"{prefix}{outside} of {len(x)} rows {'lies' if outside == 1 else 'lie'} outside the "
-            f"{origins} ranges; the furthest is {place(row)}, where {furthest.name!r} is "
-            f"{given[row, at]:.7g} ({_range_origin(furthest)} range {low[at]:.7g} to "
-            f"{high[at]:.7g})",
-            GmdhgenWarning,
-            stacklevel=3,
-        )
+    is_out = (given < low) | (given > high)
+    rows = np.flatnonzero(is_out.any(axis=1))
+    if len(rows) == 0:
+        return
+    values, spans = given[rows].astype(float), np.where(high > low, high.astype(float) - low, 1)
+    beyond = np.maximum(low - values, values - high) / spans
+    row, at = divmod(int(np.nanargmax(beyond)), len(low))
+    origins = [_range_origin(column) for column in signature.inputs]
+    left = " or ".join(sorted(set(compress(origins, is_out.any(axis=0)))))
+    warnings.warn(
+        f"{prefix}{len(rows)} of {len(x)} rows {'lies' if len(rows) == 1 else 'lie'} outside the "
+        f"{left} ranges; the furthest is {place(int(rows[row]))}, where "
+        f"{signature.inputs[at].name!r} is {values[row, at]:.7g} "
+        f"({origins[at]} range {low[at]:.7g} to {high[at]:.7g})",
+        GmdhgenWarning,
+        stacklevel=3,
+    )
 
 
 def _range_origin(column: Column) -> str:
