@@ -6,12 +6,13 @@ from functools import reduce
 
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.ir.classifier import MARGIN_PER_NAT, MARGIN_SHIFT, Classifier, Members
-from gmdhgen.ir.lookup_counts import MOST_UNROLLED_CLASSES
+from gmdhgen.ir.lookup_counts import FEW_CLASSES
 from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import Program
 from gmdhgen.signature import Column, Signature
 
-_TABLE_WIDTH = 96
+_TABLE_WIDTH = 92
+_MOST_CLASSES_ON_A_LINE = 16
 _MOST_SHORT_BINS = 0xFF
 _SIGNS = str.maketrans({"-": " minus ", "+": " plus ", "<": " lt ", ">": " gt ", "=": " eq "})
 
@@ -34,14 +35,15 @@ def classifier_context(name: str, signature: Signature, program: Program) -> dic
             }
             for word, c in nominal
         ],
-        "prior": _listed(classifier.prior.tolist()),
+        "prior": classifier.prior.tolist(),
+        "prior_lines": _wrapped(_listed(classifier.prior.tolist())),
         "thresholds": [
             {"word": words[at], "count": len(cuts), "lines": _wrapped(_listed(cuts))}
             for at, cuts in sorted(searched.items())
         ],
         "has_labels": len(searched) < len(classifier.bins),
         "tables": list(_tables(classifier, words)),
-        "is_unrolled": classifier.classes <= MOST_UNROLLED_CLASSES,
+        "has_few_classes": classifier.classes <= FEW_CLASSES,
         "margin": {
             "factor": classifier.margin_factor,
             "half": 1 << MARGIN_SHIFT - 1,
@@ -85,7 +87,7 @@ def _tables(classifier: Classifier, words: Sequence[str]) -> Iterable[dict[str, 
     read: set[int] = set()
     for members, table in classifier.tables.items():
         rows = " ".join("{" + _listed(row).replace(" ", "_") + "}," for row in table.tolist())
-        if table.shape[1] > MOST_UNROLLED_CLASSES:
+        if table.shape[1] > _MOST_CLASSES_ON_A_LINE:
             rows = rows.replace("_", " ")
         yield {
             "word": words[members[-1]],

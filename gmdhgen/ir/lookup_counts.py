@@ -9,10 +9,8 @@ from gmdhgen.ir.classifier import Bins, Classifier, Members
 from gmdhgen.ir.operations import BITS
 from gmdhgen.lookup_prices import LookupTable
 
-# Up to this many classes, the C spells out a row's sums instead of looping over them.
-MOST_UNROLLED_CLASSES = 8
-_NEAR_BYTES = 64
-_REGISTERS = 6
+# Up to this many classes, each sum is a variable of its own. More are an array, and a loop.
+FEW_CLASSES = 4
 
 
 class Outline(NamedTuple):
@@ -31,11 +29,13 @@ class Outline(NamedTuple):
 
 def lookup_counts(outline: Outline) -> dict[str, int]:
     classes, tables = outline.classes, len(outline.tables)
-    is_looped = classes > MOST_UNROLLED_CLASSES
-    counts = Counter(call=1, classes=classes, data_bytes=classes, tables=tables)
-    counts.update(costs=tables * classes, looped_costs=tables * classes * is_looped)
-    counts.update(adder=int(tables > 0), adder_classes=classes * (tables > 0 and not is_looped))
-    counts["factor_ones"] = outline.margin_factor.bit_count()
+    counts = Counter(call=1, data_bytes=classes, tables=tables)
+    kind = "few" if classes <= FEW_CLASSES else "many"
+    counts[f"{kind}_classes"], counts[f"{kind}_tables"] = classes, tables
+    counts[f"{kind}_costs"] = tables * classes
+    counts["adder"] = int(tables > 0 and kind == "many")
+    counts["factor_bits"] = outline.margin_factor.bit_length()
+    counts["any_table"] = min(tables, 1)
     first_read: dict[int, int] = {}
     last_read: dict[int, int] = {}
     for at, members in enumerate(outline.tables):
@@ -43,42 +43,32 @@ def lookup_counts(outline: Outline) -> dict[str, int]:
         for member in reversed(members):
             first_read.setdefault(member, at)
             last_read[member] = at
-            _count_factor(counts, classes if member == members[-1] else stride)
+            if stride.bit_count() > 1:
+                counts["products"] += 1
+                counts["product_bits"] += stride.bit_length()
             stride *= outline.bins[member].size
         counts["parents"] += len(members) - 1
         counts["data_bytes"] += stride
     _count_inputs(counts, outline, first_read)
     changes = [0] * (tables + 1)
     for member, first in first_read.items():
-        counts["held"] += last_read[member] > first
         changes[first] += 1
         changes[last_read[member]] -= 1
     counts["peak"] = max(accumulate(changes))
-    counts["spilled"] = max(counts["peak"] - _REGISTERS, 0)
     return counts
-
-
-def _count_factor(counts: Counter[str], factor: int) -> None:
-    if factor.bit_count() == 1:
-        counts["shift_bits"] += factor.bit_length() - 1
-    else:
-        counts["products"] += 1
-        counts["product_ones"] += factor.bit_count()
-        counts["product_bits"] += factor.bit_length()
 
 
 def _count_inputs(counts: Counter[str], outline: Outline, positions: Collection[int]) -> None:
     input_bytes = BITS[outline.input_type] // 8
     for position in positions:
         size, thresholds, _ = outline.bins[position]
-        counts["far_inputs"] += position * input_bytes >= _NEAR_BYTES
         if thresholds is None:
             counts["labels"] += 1
         else:
             counts["numbers"] += 1
             counts["steps"] += (size - 1).bit_length()
             counts["data_bytes"] += input_bytes * (size - 1)
-    counts["searcher"], counts["labeller"] = min(counts["numbers"], 1), min(counts["labels"], 1)
+    counts["searcher"] = min(counts["numbers"], 1)
     if input_bytes > 2:
         for name in ("searcher", "numbers", "steps", "labels"):
             counts[f"wide_{name}"] = counts[name]

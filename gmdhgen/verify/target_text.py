@@ -17,6 +17,7 @@ from gmdhgen.verify.calibration import calibrate
 from gmdhgen.verify.chip import toolchain_of
 from gmdhgen.verify.hardware import read_back
 from gmdhgen.verify.integer_calibration import calibrate_integers
+from gmdhgen.verify.lookup_calibration import calibrate_lookups
 
 
 def from_simulator(
@@ -27,12 +28,14 @@ def from_simulator(
     toolchain = msgspec.structs.replace(toolchain_of(source), **changes)
     document = _document(source)
     document["toolchain"].update(changes)
-    file, stages = parse(source), 1 + len(WORDS)
+    file, stages = parse(source), 2 + len(WORDS)
     measured = calibrate(toolchain, lambda done: progress(done / stages))._asdict()
     for stage, arithmetic in enumerate(WORDS, 2):
         given = getattr(file, arithmetic) or FixedPoint()
         measured[arithmetic] = calibrate_integers(toolchain, cast(Arithmetic, arithmetic), given)
         progress(stage / stages)
+    measured["classifier"] = calibrate_lookups(toolchain)
+    progress(1.0)
     return _with_measured(document, measured)
 
 
@@ -46,6 +49,7 @@ def from_hardware(source: Source, results: Path) -> str:
     # The benchmark times floats only, so a simulator's integer prices would pass for the board's.
     for arithmetic in WORDS:
         document.get(arithmetic, {}).pop("prices", None)
+    document.pop("classifier", None)
     if source.path is None:
         # These describe the simulator and our compiler, not the board and the user's.
         for key in ("note", "built_with"):
@@ -61,7 +65,7 @@ def _document(source: Source) -> tomlkit.TOMLDocument:
 
 
 def _with_measured(document: tomlkit.TOMLDocument, keys: Mapping[str, object]) -> str:
-    for key in {"prices", *WORDS} & keys.keys():
+    for key in {"prices", "classifier", *WORDS} & keys.keys():
         document.pop(key, None)
     document.update({"format_version": FORMAT_VERSION, **msgspec.to_builtins(keys)})
     return tomlkit.dumps(document)
