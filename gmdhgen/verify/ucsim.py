@@ -1,6 +1,7 @@
 """The 8051, STM8 and Z80: SDCC, and its simulator ucsim."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -48,8 +49,8 @@ def run(toolchain: Toolchain, job: Job) -> ChipRun:
     driver = render("verify/ucsim_main.c.j2", **job.driver_context, rows=rows, port=port)
     compiler = [toolchain.compiler, *toolchain.flags]
     objects = [f"{file_name[:-2]}.rel" for file_name in c_names(job.sources)]
-    with workshop({**job.sources, f"{DRIVER}.c": driver}) as folder:
-        for file_name in [*c_names(job.sources), f"{DRIVER}.c"]:
+    with workshop({**job.sources, **_compiled_driver(tuple(compiler), driver)}) as folder:
+        for file_name in c_names(job.sources):
             run_tool([*compiler, "-c", file_name], folder)
         run_tool([*compiler, "--no-std-crt0", *objects, "-o", "model.ihx"], folder)
         flash_bytes, static_bytes = _flash_bytes(folder), _static_bytes(folder, objects)
@@ -62,6 +63,14 @@ def run(toolchain: Toolchain, job: Job) -> ChipRun:
     stack_bytes = int(words[-1])
     outputs, cycles = job.outputs(words[:-1]), np.diff(clocks)[::2]
     return ChipRun(outputs, cycles, flash_bytes, stack_bytes, stack_bytes + static_bytes)
+
+
+@lru_cache(64)
+def _compiled_driver(compiler: tuple[str, ...], source: str) -> dict[str, str]:
+    """Its object file and listing. SDCC takes about as long over a driver as over a model."""
+    with workshop({f"{DRIVER}.c": source}) as folder:
+        run_tool([*compiler, "-c", f"{DRIVER}.c"], folder)
+        return {name: (folder / name).read_text() for name in (f"{DRIVER}.rel", f"{DRIVER}.lst")}
 
 
 def _simulate(core: str, job: Job, folder: Path) -> list[int]:
