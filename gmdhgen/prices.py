@@ -81,20 +81,18 @@ class ShapePrices(_Table, frozen=True):
     checks: float = 0.0  # inputs that in_range tests,
     bounds: float = 0.0  # and their distinct bounds other than 0
 
-    # Only in fixed point, where `adds` and `muls` have no literal. Long means 32 bits in fixed16.
+    # Only in fixed point, where `adds` have no literal. Long means 32 bits in fixed16.
     offsets: float = 0.0  # sums with a literal
     long_offsets: float = 0.0
-    scalings: float = 0.0  # products with a literal,
-    negative_scalings: float = 0.0  # and those with a negative one
     large_literals: float = 0.0  # beyond a signed byte,
     larger_literals: float = 0.0  # beyond 12 bits,
     largest_literals: float = 0.0  # and beyond 16
-    clamps: float = 0.0
-    long_clamps: float = 0.0
-    widenings: float = 0.0
+    clamp_ends: float = 0.0  # two for a clamp, unless one is the limit of the type
+    long_clamp_ends: float = 0.0
     shifts: float = 0.0
-    shifts_into_sums: float = 0.0  # which the ARM does within the sum
+    long_shifts: float = 0.0
     shift_cycles: float = 0.0  # from the table of shifts
+    long_checks: float = 0.0
 
 
 class Prices(_Table, frozen=True, kw_only=True):
@@ -163,16 +161,16 @@ class FixedPoint(_Table, frozen=True):
             offsets=2 * add,
             long_offsets=4 * add,
             muls=mul + 3 * add,
-            scalings=mul + 3 * add,
             shifts=4 * add,
-            clamps=8 * add,
-            long_clamps=16 * add,
+            long_shifts=16 * add,
+            clamp_ends=4 * add,
+            long_clamp_ends=8 * add,
         )
         return IntegerPrices(
             margin=0.1,
             glue=cycles,
             typical=ShapePrices(call=30 * add, inputs=16 * add, adds=2 * add, muls=mul + 6 * add),
-            flash=ShapePrices(call=1500, literals=25, adds=25, muls=60, clamps=100, checks=100),
+            flash=ShapePrices(call=1500, literals=25, adds=25, muls=60, inputs=100, checks=100),
             ram=ShapePrices(call=64, inputs=4, shared=4, peak=4),
         )
 

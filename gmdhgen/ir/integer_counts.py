@@ -1,12 +1,12 @@
 """Counts what an integer function spends its time on, by the names of the prices."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
 from gmdhgen.arrays import Floats, Values
-from gmdhgen.ir.operations import BITS, LITERALS, SHIFTS
-from gmdhgen.ir.program import IN_RANGE_FIXED, WORDS, Program
+from gmdhgen.ir.operations import BITS, LITERALS, SHIFTS, limits
+from gmdhgen.ir.program import IN_RANGE_FIXED, WORDS, Function, Program
 from gmdhgen.ir.simulate import core_inputs, trace
 from gmdhgen.prices import FactorPrices, ShiftCycles
 
@@ -17,33 +17,54 @@ def integer_counts(program: Program, shifts: ShiftCycles) -> dict[str, int]:
     """What does not depend on the rows."""
     ops, word = program.core.ops, WORDS[program.arithmetic]
     counts: Counter[str] = Counter()
-    readers = program.core.reader_counts()
-    for op in ops:
+    offsets = _merged_offsets(program.core)
+    literals = list(offsets.values())
+    for at, op in enumerate(ops):
         long = "long_" * (BITS[op.type] > BITS[word])
-        literals = [ops[at].immediates[0] for at in op.operands if ops[at].kind in LITERALS]
-        if op.kind == "add":
-            counts[f"{long}offsets" if literals else "adds"] += 1
-            shifted = (ops[at].kind in SHIFTS and readers[at] == 1 for at in op.operands)
-            counts["shifts_into_sums"] += any(shifted) and not literals
+        numbers = [ops[each].immediates[0] for each in op.operands if ops[each].kind in LITERALS]
+        if at in offsets:
+            counts[f"{long}offsets"] += 1
+        elif op.kind == "add" and not numbers:
+            counts["adds"] += 1
         elif op.kind == "mul_high":
-            counts["scalings" if literals else "muls"] += 1
-            counts["negative_scalings"] += any(literal < 0 for literal in literals)
+            counts["muls"] += 1
+            literals += numbers
         elif op.kind == "clamp":
-            counts[f"{long}clamps"] += 1
-            literals = list(op.immediates)
-        elif op.kind == "resize":
-            counts["widenings"] += op.type == "i32"
+            ends = [end for end in op.immediates if end not in limits(op.type)]
+            counts[f"{long}clamp_ends"] += len(ends)
+            literals += ends
         elif op.kind in SHIFTS:
             table, bits = getattr(shifts, f"{op.kind}_{op.type}"), int(op.immediates[0])
-            counts["shifts"] += 1
+            counts[f"{long}shifts"] += 1
             counts["shift_cycles"] += sum(table[bits - 1 : bits])
-        for name, bits in _LITERAL_BITS.items():
-            counts[name] += sum(abs(literal) >= 2 ** (bits - 1) for literal in literals)
-    checks = program.functions[IN_RANGE_FIXED].ops
-    counts["checks"] = sum(op.kind == "within" for op in checks)
-    counts["bounds"] = counts["checks"] * (checks[0].type == "i32")
-    counts["mul_routine"] = int(program.core.muls > 0)
+    for name, bits in _LITERAL_BITS.items():
+        counts[name] = sum(abs(literal) >= 2 ** (bits - 1) for literal in literals)
+    checks = [op for op in program.functions[IN_RANGE_FIXED].ops if op.kind == "within"]
+    type = program.functions[IN_RANGE_FIXED].ops[0].type
+    counts["checks"] = len(checks)
+    counts["long_checks"] = len(checks) * (BITS[type] > BITS[word])
+    counts["bounds"] = sum(end not in (0, *limits(type)) for op in checks for end in op.immediates)
     return dict(counts)
+
+
+def _merged_offsets(function: Function) -> dict[int, float]:
+    """The sums with a literal that a compiler keeps, and that literal: (x + 1) + 2 is x + 3."""
+    ops, readers = function.ops, defaultdict(list)
+    for at, op in enumerate(ops):
+        for operand in op.operands:
+            readers[operand].append(at)
+    totals: dict[int, float] = {}
+    for at, op in enumerate(ops):
+        if op.kind == "add" and any(ops[each].kind in LITERALS for each in op.operands):
+            totals[at] = sum(
+                ops[each].immediates[0] if ops[each].kind in LITERALS else totals.get(each, 0)
+                for each in op.operands
+            )
+    return {
+        at: total
+        for at, total in totals.items()
+        if at == function.result or not totals.keys() >= set(readers[at])
+    }
 
 
 def factor_cycles(program: Program, prices: FactorPrices, rows: Floats) -> Floats:

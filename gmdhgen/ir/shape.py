@@ -101,7 +101,9 @@ def _float_counts(program: Program) -> dict[str, int]:
 def _evaluation_order(function: Function) -> list[int]:
     """A statement for each named signal and the result, each evaluated from left to right."""
     order: dict[int, None] = {}
-    named = [*function.prepared_inputs(), *function.shared_signals()]
+    # Compilers keep integer products in their order, and put off the sums between them.
+    products = (at for at, op in enumerate(function.ops) if op.kind == "mul_high")
+    named = [*function.prepared_inputs(), *sorted({*function.shared_signals(), *products})]
     pending = [function.result, *reversed(named)]
     while pending:
         operands = function.ops[pending[-1]].operands

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import get_args
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import nnls
 
 from gmdhgen.emit.c import c_files
@@ -16,7 +17,7 @@ from gmdhgen.options import Arithmetic
 from gmdhgen.prices import FixedPoint, IntegerPrices, ProductSpelling, ShapePrices
 from gmdhgen.target_file import Toolchain
 from gmdhgen.verify.chip import run_with
-from gmdhgen.verify.fitting import CYCLES_MARGIN, ShapeFitter, priced
+from gmdhgen.verify.fitting import ShapeFitter, priced
 from gmdhgen.verify.integer_probes import factor_prices, shift_cycles
 from gmdhgen.verify.integer_specimens import integer_specimen
 from gmdhgen.verify.run import ChipRun, Job
@@ -24,18 +25,25 @@ from gmdhgen.verify.specimens import NAME, Specimen
 from gmdhgen.verify.toolchain import ToolFailure
 
 _ROWS = 6
-# Pairs of a number of operations and a number of inputs. SDCC is slow, and gets the first half.
+# Pairs of a number of operations and a number of inputs.
 _SIZES = [(2, 1), (4, 2), (6, 4), (8, 1), (10, 3), (10, 2), (12, 6), (14, 2), (16, 4), (18, 2)]
 _SIZES += [(20, 8), (22, 1), (24, 3), (26, 5), (28, 2), (30, 9), (34, 4), (40, 3), (44, 6), (60, 2)]
 _SIZES += [(70, 4), (48, 2), (5, 3), (15, 5)]
 _SIZES += [(20 + 4 * step, 1 + 5 * step % 9) for step in range(24)]
+# SDCC is slow. In fixed32 its products take nearly all the time, so a few specimens tell enough.
+_SDCC_SEEDS = {"fixed16": range(24), "fixed32": (0, 1, 2, 3, 4, 6, 8, 9, 10, 12, 17, 18)}
+# Rows are padded to one width, so that all specimens share a few compiled drivers.
+_WIDTH = max(inputs for _, inputs in _SIZES)
 
-_BODY = ["call", "adds", "muls", "offsets", "scalings", "negative_scalings", "inputs", "clamps"]
-_BODY += ["long_clamps", "shifts", "large_literals", "larger_literals", "largest_literals"]
-_BODY += ["saved", "frame", "spills", "far_spills"]
-_GLUE = [*_BODY, "shift_cycles"]
-_FLASH = [*_BODY, "checks", "bounds"]
-_LEAST_RAM = {"call": 0, "inputs": 0, "shared": 0, "saved": 0, "peak": 2}
+# Each input has a clamp, so a price for `inputs` would leave the other clamps without one.
+_BODY = ["call", "adds", "muls", "offsets", "long_offsets", "clamp_ends", "long_clamp_ends"]
+_BODY += ["shifts", "long_shifts", "large_literals", "larger_literals", "largest_literals"]
+_BODY += ["saved", "frame", "spills"]
+_OUTLINE = ["call", "adds", "muls", "clamp_ends", "shifts", "spills"]  # for a few specimens
+_CHECKS = ["checks", "long_checks", "bounds"]
+_LEAST_RAM = {"call": 0, "inputs": 0, "long_clamp_ends": 0, "shared": 0, "saved": 0, "peak": 2}
+# More than in float, where the library's routines hide the compiler's use of registers.
+_MARGIN = 0.045
 
 
 def calibrate_integers(
@@ -44,24 +52,26 @@ def calibrate_integers(
     if given.refused:
         return FixedPoint(refused=given.refused)
     product = given.product or _quickest_product(toolchain, arithmetic)
-    sizes = _SIZES[: len(_SIZES) // 2] if toolchain.simulator == "ucsim" else _SIZES
-    specimens = [integer_specimen(n, *size, _ROWS, arithmetic) for n, size in enumerate(sizes)]
+    seeds = _SDCC_SEEDS[arithmetic] if toolchain.simulator == "ucsim" else range(len(_SIZES))
+    specimens = [integer_specimen(seed, *_SIZES[seed], _ROWS, arithmetic) for seed in seeds]
     runs = [run_specimen(toolchain, specimen, product) for specimen in specimens]
     factors = factor_prices(toolchain, WORDS[arithmetic], product)
     shifts = shift_cycles(toolchain, WORDS[arithmetic])
 
-    fitter = ShapeFitter([Shape(specimen.program, shifts) for specimen in specimens])
+    shapes = [Shape(specimen.program, shifts) for specimen in specimens]
+    fitter, body = ShapeFitter(shapes), _BODY if len(shapes) > len(_BODY) else _OUTLINE
     means = np.array([run.cycles.mean() for run in runs])
     by_factors = [factor_cycles(each.program, factors, each.rows).mean() for each in specimens]
+    by_shifts = [shape.total(ShapePrices(shift_cycles=1.0)) for shape in shapes]
     weights = np.maximum(means, np.quantile(means, 0.3))
-    glue = fitter.nearest(_GLUE, means - by_factors, weights)
+    glue = replace(fitter.nearest(body, means - by_factors - by_shifts, weights), shift_cycles=1.0)
     prices = IntegerPrices(
-        margin=CYCLES_MARGIN,
+        margin=_MARGIN,
         mul=factors,
         shifts=shifts,
         glue=glue,
         typical=_typical(glue, specimens, runs),
-        flash=fitter.flash(_FLASH, runs),
+        flash=fitter.flash([*body, *_CHECKS], runs),
         ram=fitter.ram(_LEAST_RAM, runs),
     )
     return FixedPoint(product=product, prices=prices)
@@ -71,7 +81,8 @@ def run_specimen(toolchain: Toolchain, specimen: Specimen, product: ProductSpell
     signature, program, rows = specimen
     counts = core_inputs(program, rows, "ieee")
     sources = c_files(NAME, signature, program, product=product)
-    run = run_with(toolchain, Job.timed(sources, NAME, program, counts))
+    padded = np.pad(counts, ((0, 0), (0, _WIDTH - counts.shape[1])))
+    run = run_with(toolchain, Job.timed(sources, NAME, program, padded))
     if not np.array_equal(run.outputs, simulate(program.core, counts, "ieee")):
         raise ToolFailure(
             f"this compiler miscomputes {program.arithmetic} with product = {product!r}; "

@@ -17,8 +17,11 @@ from gmdhgen.verify.specimens import Specimen, chained, grown, layered
 _LOWERED_ROWS = 200
 # The powers of ten between which a specimen's own RRSE lies. The lower, the more it shifts.
 _ERRORS = {"fixed16": (-3.7, -0.5), "fixed32": (-7.0, -0.5)}
-# The bits of the inputs' counts.
-_INPUT_BITS = {"fixed16": (10, 12, 14, 15, 15, 15, 24), "fixed32": (12, 24, 30, 30, 30, 30, 30)}
+# The bits of the inputs' counts: of the first input, and of the others.
+_INPUT_BITS = {
+    "fixed16": ((15, 15), (12, 12), (15, 15), (24, 15), (15, 10), (15, 15), (24, 24)),
+    "fixed32": ((31, 31), (12, 12), (31, 31), (24, 12), (31, 31), (31, 31), (24, 24)),
+}
 
 
 @cache
@@ -28,9 +31,11 @@ def integer_specimen(
     random = np.random.default_rng([seed, 2])
     make = {5: layered, 9: chained}.get(seed % 12, grown) if operations < 60 else grown
     network = make(seed, operations, inputs, max(rows, _LOWERED_ROWS), centred=True)
-    bits = _INPUT_BITS[arithmetic][seed % 7]
-    highs = np.floor(2.0**bits * random.uniform(0.5, 0.99, inputs))
-    lows = np.floor(highs * random.choice([-0.6, 0, 0.1, 0.6], inputs))
+    first, others = _INPUT_BITS[arithmetic][seed % 7]
+    highs = np.floor(
+        2.0 ** np.array([first] + [others] * (inputs - 1)) * random.uniform(0.5, 0.99, inputs)
+    )
+    lows = np.floor(highs * random.choice([-0.3, 0, 0, 0.1, 0.6, 0.6], inputs))
     ranges = zip(lows.tolist(), highs.tolist(), strict=True)
     columns = [Column(f"x{at}", ends, declared=ends) for at, ends in enumerate(ranges)]
     x = np.round(lows + (highs - lows) * (network.rows + 1) / 2)

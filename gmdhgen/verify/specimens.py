@@ -17,7 +17,7 @@ NAME = "specimen"
 _LARGEST_PRODUCT = 1e15
 _PILOT_ROWS = 16
 # A fitted network has no signal that is nearly always far below its peak.
-_HIGHEST_CREST = 4
+_HIGHEST_CREST = 6
 
 
 class Specimen(NamedTuple):
@@ -46,7 +46,7 @@ def grown(seed: int, operations: int, inputs: int, rows: int, centred: bool = Fa
     random = network.random
     reuse = random.uniform(0.25, 0.75)
     # Where sums are far cheaper than products, a search buys more of them.
-    shifting = random.uniform(0, 1) if centred else 0.0
+    shifting = random.uniform(0.3, 1) if centred else 0.0
     unread: list[_Signal] = []
     read: list[_Signal] = []
     unused = list(network.inputs)
@@ -64,7 +64,7 @@ def grown(seed: int, operations: int, inputs: int, rows: int, centred: bool = Fa
         first, kind = operand(0.75), random.random()
         if kind < 0.3:
             unread.append(network.offset(first))
-        elif kind < 0.62:
+        elif kind < (0.5 if centred else 0.62):
             unread.append(network.plus_term(first, operand(0.5)))
         else:
             factors = [first, operand(0.4)]
@@ -145,13 +145,16 @@ class _Network:
         self.inputs = [_Signal(self._builder.input(at), pilot[:, at]) for at in range(inputs)]
 
     def offset(self, signal: _Signal) -> _Signal:
-        return self._add(self.coefficient(signal.size * self._share(-1.0, 1.5)), signal)
+        share = self._share(-1.0, 0.7 if self._centred else 1.5)
+        return self._add(self.coefficient(signal.size * share), signal)
 
     def scaled(self, signal: _Signal, size: float) -> _Signal:
         return self._mul(self.coefficient(size / signal.size * self._share(-0.3, 0.3)), signal)
 
     def plus_term(self, signal: _Signal, term: _Signal) -> _Signal:
-        return self._add(signal, self.scaled(term, signal.size * self._share(-3.0, 1.0)))
+        # In integers a tiny term would get the factor 0 or 1, and a compiler would drop it.
+        share = self._share(-1.3, 0.3) if self._centred else self._share(-3.0, 1.0)
+        return self._add(signal, self.scaled(term, signal.size * share))
 
     def product(self, left: _Signal, right: _Signal) -> _Signal:
         values = left.values * right.values
