@@ -1,6 +1,6 @@
 """How far the estimates of cycles, flash and RAM lie above what each chip's simulator measures.
 
-    python -m benchmarks.estimates --models /tmp/models
+    python -m benchmarks.estimates --models FOLDER
 
 Models come from both searches, in several sizes. They are priced on training rows and run on
 test rows. The last column is for a target file that gives only t_add and t_mul.

@@ -149,6 +149,11 @@ class FixedPoint(_Table, frozen=True):
     refused: str = ""
     prices: IntegerPrices | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.t_add is None) != (self.t_mul is None):
+            raise ValueError("give both t_add and t_mul, in cycles")
+
     @property
     def price_tables(self) -> IntegerPrices | None:
         if self.prices or self.t_add is None or self.t_mul is None:

@@ -14,7 +14,16 @@ from msgspec.structs import asdict, replace
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import read_bytes
 from gmdhgen.lookup_prices import LookupPrices, LookupTable
-from gmdhgen.prices import FixedPoint, Prices, ProductPrices, ShapePrices, SumPrices
+from gmdhgen.prices import (
+    FactorPrices,
+    FixedPoint,
+    IntegerPrices,
+    Prices,
+    ProductPrices,
+    ShapePrices,
+    ShiftCycles,
+    SumPrices,
+)
 
 FORMAT_VERSION = 1
 
@@ -76,6 +85,9 @@ _TABLES: dict[str, type[Struct]] = {
     "add": SumPrices,
     "mul": ProductPrices,
     **dict.fromkeys(("fixed16", "fixed32"), FixedPoint),
+    **dict.fromkeys(("fixed16.prices", "fixed32.prices"), IntegerPrices),
+    **dict.fromkeys(("fixed16.prices.mul", "fixed32.prices.mul"), FactorPrices),
+    "shifts": ShiftCycles,
     **dict.fromkeys(("glue", "typical", "flash", "ram"), ShapePrices),
 }
 

@@ -31,6 +31,7 @@ def test_a_shipped_chip_is_complete_and_claims_no_hardware(name):
         "counted by a cycle-exact simulator",
         "modelled from instruction timings",
     )
+    assert target.offers("fixed16") and target.offers("fixed32") == (name != "mcs51")
     assert target.reentrant == (name != "mcs51")
     stored = msgspec.json.encode(target)
     assert msgspec.json.decode(stored, type=Target) == target
@@ -72,6 +73,10 @@ def test_version_1_files_still_load():
     full = load_target(str(FORMATS / "target-v1.toml"))
     assert (full.name, full.flash_bytes, full.t_mul) == ("pump-board", 32768, 122.5)
     assert full.prices.mul.zero == -68.5
+    assert full.integer_prices("fixed16").shifts.shift_left_i16[:3] == (0, 2, 13)
+    assert full.product_spelling("fixed32") == "parts"
+    assert full.integer_prices("fixed32").glue.muls > 300
+    assert not minimal.offers("fixed16")
     assert "user's own" in minimal.provenance
     assert "user's own" in full.provenance
 
@@ -94,6 +99,12 @@ def test_other_spellings_give_the_same_chip(own, content):
         (MINIMAL + "t_mull = 3", "unknown key 't_mull'; did you mean 't_mul'"),
         (MINIMAL + "ram = 512", "did you mean 'ram_bytes'"),
         (MINIMAL + "[toolchain]\ncompiller = 'cc'", r"in \[toolchain\]; did you mean 'compiler'"),
+        (MINIMAL + "[fixed16]\nprodukt = 'call'", r"in \[fixed16\]; did you mean 'product'"),
+        (MINIMAL + "[fixed16]\nt_mul = 50", "both t_add and t_mul.*fixed16"),
+        (MINIMAL + "[fixed32.prices]\nshift = {}", "did you mean 'shifts'"),
+        (MINIMAL + "[fixed16.prices.mul]\nfirst_neg = 1", "did you mean 'first_negative'"),
+        (MINIMAL + "[fixed16.prices.shifts]\nshift_left = []", "did you mean 'shift_left_i16'"),
+        (MINIMAL + "[fixed16.prices.glue]\nofsets = 1", "did you mean 'offsets'"),
         (MINIMAL + "shipped = true", "unknown key 'shipped'"),
         (MINIMAL + "format_version = 2\nnew_key = 1", "version 2 is newer"),
         (MINIMAL + "clock_hz = 1000", "give the clock once"),

@@ -9,12 +9,15 @@ from gmdhgen.cli import flags
 from gmdhgen.cli.layout import columns, print_json
 from gmdhgen.emit.names import printable
 from gmdhgen.ir.cost import typical_cycles
+from gmdhgen.ir.program import WORDS
 from gmdhgen.quantities import format_clock, format_time
 from gmdhgen.target import Target, load_target, shipped_names
 from gmdhgen.target_file import aliases_of
 
 _SAMPLE_OPERATIONS = 25
 _SAMPLE = f"{2 * _SAMPLE_OPERATIONS} operations"
+_SAMPLE_INPUTS = 4
+_ARITHMETICS = ("float32", *WORDS)
 _WIDTH = 96
 
 
@@ -43,12 +46,30 @@ def run(args: argparse.Namespace) -> int:
 
 def _facts(target: Target) -> dict[str, object]:
     facts: dict[str, object] = to_builtins(target)
-    del facts["prices"]
+    del facts["prices"], facts["classifier"]
+    facts |= {arithmetic: _integer_times(target, arithmetic) for arithmetic in WORDS}
     return facts | {"provenance": target.provenance, "aliases": _aliases(target)}
 
 
+def _integer_times(target: Target, arithmetic: str) -> dict[str, float] | None:
+    if not target.offers(arithmetic):
+        return None
+    typical = target.integer_prices(arithmetic).typical
+    return {"t_add": typical.adds, "t_mul": typical.muls}
+
+
 def _comparison(targets: list[Target]) -> list[str]:
-    heading = ["chip", "clock", "flash", "RAM", "t_add", "t_mul", _SAMPLE, "cycles are", "also"]
+    heading = [
+        "chip",
+        "clock",
+        "flash",
+        "RAM",
+        "t_add",
+        "t_mul",
+        *_ARITHMETICS,
+        "cycles are",
+        "also",
+    ]
     rows = [
         [
             target.name,
@@ -57,7 +78,7 @@ def _comparison(targets: list[Target]) -> list[str]:
             _size(target.ram_bytes),
             f"{target.t_add:.0f}",
             f"{target.t_mul:.0f}",
-            _sample_time(target),
+            *(_sample_time(target, arithmetic) or "-" for arithmetic in _ARITHMETICS),
             target.timing or "",
             ", ".join(_aliases(target)),
         ]
@@ -66,9 +87,10 @@ def _comparison(targets: list[Target]) -> list[str]:
     return [
         *columns([heading, *rows]),
         "",
-        "t_add and t_mul are the cycles of a float sum and product. Exact cycles were counted by a",
-        "cycle-exact simulator, and modelled ones follow from instruction timings. None was timed",
-        "on hardware. `gmdhgen targets CHIP` tells more.",
+        "t_add and t_mul are the cycles of a float sum and product. The three times are for",
+        f"{_SAMPLE} on {_SAMPLE_INPUTS} inputs. Exact cycles were counted by a cycle-exact",
+        "simulator, and modelled ones follow from instruction timings. None was timed on hardware.",
+        "`gmdhgen targets CHIP` tells more.",
     ]
 
 
@@ -78,7 +100,8 @@ def _details(target: Target) -> list[str]:
         "RAM": _size(target.ram_bytes),
         "t_add": f"{target.t_add:g} cycles, {format_time(target.t_add / target.clock_hz)}",
         "t_mul": f"{target.t_mul:g} cycles, {format_time(target.t_mul / target.clock_hz)}",
-        _SAMPLE: f"about {_sample_time(target)}",
+        _SAMPLE: f"about {_sample_time(target, 'float32')}",
+        **{arithmetic: _integer_text(target, arithmetic) for arithmetic in WORDS},
         "prices": target.provenance,
         "built with": target.built_with,
         "float rules": target.float_rules,
@@ -95,8 +118,21 @@ def _aliases(target: Target) -> list[str]:
     return aliases_of(target.name) if target.shipped else []
 
 
-def _sample_time(target: Target) -> str:
-    cycles = typical_cycles(target, _SAMPLE_OPERATIONS, _SAMPLE_OPERATIONS)
+def _integer_text(target: Target, arithmetic: str) -> str:
+    times = _integer_times(target, arithmetic)
+    if times is None:
+        return f"not offered: {target.fixed_point(arithmetic).refused or 'it has no prices'}"
+    return (
+        f"{times['t_add']:g} cycles a sum and {times['t_mul']:g} a product, with their shifts; "
+        f"{_SAMPLE} in about {_sample_time(target, arithmetic)}"
+    )
+
+
+def _sample_time(target: Target, arithmetic: str) -> str | None:
+    if arithmetic in WORDS and not target.offers(arithmetic):
+        return None
+    each = _SAMPLE_OPERATIONS
+    cycles = typical_cycles(target, each, each, arithmetic, _SAMPLE_INPUTS)
     return format_time(cycles / target.clock_hz)
 
 

@@ -33,3 +33,12 @@ def test_a_users_file_is_shown_as_theirs(cli):
 def test_bad_names_are_refused(cli):
     assert cli("targets", "cortexm3").refused("did you mean 'cortex-m3'")
     assert cli("targets", "absent.toml").refused("absent.toml", "cannot read")
+
+
+def test_integer_prices_are_shown_or_their_absence_explained(cli):
+    avr = json.loads(cli("targets", "uno", "--json").out)
+    assert avr["fixed16"]["t_mul"] < avr["t_mul"] < avr["fixed32"]["t_mul"]
+    assert f"{avr['fixed16']['t_mul']:g} a product" in cli("targets", "uno").out
+    assert json.loads(cli("targets", "8051", "--json").out)["fixed32"] is None
+    assert "no 64-bit product" in cli("targets", "8051").out
+    assert "fixed16" in cli("targets").out.splitlines()[0]
