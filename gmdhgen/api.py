@@ -12,12 +12,15 @@ from gmdhgen.arrays import Values
 from gmdhgen.data.frames import frame_table, is_frame
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
+from gmdhgen.emit.blob import to_blob
+from gmdhgen.emit.evidence import fault_texts
 from gmdhgen.emit.names import checked_name, model_name
 from gmdhgen.emit.options import ExportOptions
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import PathLike, write_files
 from gmdhgen.modelfile import ModelFile, read_model
 from gmdhgen.options import FitOptions, Reading
+from gmdhgen.pipeline.coefficients import with_bounds
 from gmdhgen.pipeline.export import at_point, c_outputs, model_output
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.predict import array_answers, as_labels, table_answers
@@ -81,6 +84,7 @@ class Model:
         *,
         on: str = "host",
         target: PathLike | None = None,
+        coefficients: str | None = None,
         **reading: Any,
     ) -> dict[str, Any]:
         """Compiles and runs the C. The keys are those of `gmdhgen verify --json`."""
@@ -89,7 +93,26 @@ class Model:
         how, signature = _checked("verify", Reading, reading), self._file.signature
         names = [*signature.input_names, signature.output.name]
         rows = None if table is None else _table(table, y, how, names)
-        return verify(self._file, rows, on, target).figures()
+        return verify(self._file, rows, on, target, coefficients).figures()
+
+    def refit(self, table: Data, y: ArrayLike | None = None, **reading: Any) -> "Model":
+        """The model with one unit's coefficients. `met` says whether that unit passes."""
+        from gmdhgen.pipeline.refit import Refitter, unit_tables
+
+        how, signature = _checked("refit", Reading, reading), self._file.signature
+        refitter = Refitter(self._file)
+        rows = _table(table, y, how, [*signature.input_names, signature.output.name])
+        [(name, data)] = unit_tables(self._file, rows, None).items()
+        unit = refitter.refit(data, name)
+        if unit.unit and "out_of_bounds" in unit.unit.faults:
+            raise GmdhgenError(f"{rows.label}: {'; '.join(fault_texts(unit))}")
+        files = [Path(table)] if isinstance(table, str | os.PathLike) else []
+        return Model(unit, self._origin, [*self._inputs, *files])
+
+    def blob(self) -> bytes:
+        """The coefficients as NAME_load reads them."""
+        with_bounds(self._file.point.program, self._file.signature)
+        return to_blob(self._file.point.program, self._file.signature)
 
     def report(
         self,

@@ -71,7 +71,7 @@ def touch(path: Path) -> None:
         raise GmdhgenError(f"{path}: cannot write: {error.strerror}") from error
 
 
-def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:
+def write_files(texts: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:
     """Write every file in full before any replaces its predecessor.
 
     A file that already holds its text keeps its timestamp, so that nothing is rebuilt from it.
@@ -80,13 +80,14 @@ def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:
     drafts: dict[Path, Path] = {}
     try:
         for path, text in texts.items():
-            if path.is_file() and path.read_bytes() == text.encode():
+            content = text.encode() if isinstance(text, str) else text
+            if path.is_file() and path.read_bytes() == content:
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
             with draft.open("wb") as file:
                 drafts[path] = draft
-                file.write(text.encode())
+                file.write(content)
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:

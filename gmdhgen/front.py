@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from gmdhgen.confusion import Confusion
 from gmdhgen.ir.cost import Cost
 from gmdhgen.ir.program import Program
+from gmdhgen.quantities import counted
 
 NotNegative = Annotated[float, Meta(ge=0)]
 
@@ -27,10 +28,11 @@ AnyErrors = Errors | Confusion
 class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """The rows that errors rest on."""
 
-    kind: Literal["split", "validation", "folds", "training"]
+    kind: Literal["split", "validation", "folds", "training", "units", "expected"]
     rows: int
     folds: int | None = None
     group: str | None = None
+    units: int | None = None
 
     def __str__(self) -> str:
         match self.kind:
@@ -40,6 +42,15 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
                 return f"the {self.rows} rows of the validation table"
             case "training":
                 return f"the {self.rows} training rows (none held out)"
+            case "units":
+                return (
+                    f"the worst of {self.units} units, each refitted without the point in question"
+                )
+            case "expected":
+                rows = counted(self.rows, "row")
+                return (
+                    f"the lot's whole range: expected, from the lot's spread and this unit's {rows}"
+                )
         by_group = "" if self.group is None else f" of whole {self.group} groups"
         return f"all {self.rows} rows, held out in turn in {self.folds} folds{by_group}"
 
@@ -74,12 +85,37 @@ class Description(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     graph: Graph | None = None
 
 
-class Point(Struct, frozen=True, forbid_unknown_fields=True):
+class UnitErrors(Struct, frozen=True, forbid_unknown_fields=True):
+    unit: str
+    errors: Errors
+
+
+class Spread(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a network's coefficients vary over a lot: as `mean + factor @ z`, for normal z."""
+
+    mean: tuple[float, ...]
+    factor: tuple[tuple[float, ...], ...]
+    noise: Annotated[float, Meta(gt=0)]  # the RMS miss that no refit removes
+    peak: NotNegative  # a typical unit's largest miss, over its RMS miss
+    far: NotNegative  # the length of z beyond which a unit is not of this lot
+    typical: UnitErrors
+    worst: UnitErrors
+
+
+class Point(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     errors: AnyErrors
     basis: Basis
     cost: Cost
     network: Description
     program: Program
+    spread: Spread | None = None
+
+    def __post_init__(self) -> None:
+        if self.spread is not None:
+            mean, factor = self.spread.mean, self.spread.factor
+            sizes = {len(mean), len(factor), *map(len, factor)}
+            if sizes != {self.program.core.count("coefficient")} or not self.program.external:
+                raise ValueError("a spread does not match its program")
 
     @property
     def misfit(self) -> Errors:

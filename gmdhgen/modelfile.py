@@ -1,7 +1,7 @@
 """The model file: all that is needed to export, predict and verify, as JSON."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 from msgspec import Meta, Struct
@@ -37,8 +37,27 @@ class Search(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     max_parents: int | None = None
 
 
-class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    format_version: int = FORMAT_VERSION
+class Lot(Struct, frozen=True, forbid_unknown_fields=True):
+    """`column` names the units. `probes` are rows of a middling one, with the output last."""
+
+    column: str
+    probes: Annotated[tuple[tuple[float, ...], ...], Meta(min_length=1)]
+
+
+Fault = Literal["over_limit", "over_cost", "far_from_lot", "too_few_points", "out_of_bounds"]
+
+
+class Unit(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a refit found, and the point that it started from, whose C the unit shares."""
+
+    name: str | None
+    faults: tuple[Fault, ...]
+    distance: float | None  # from the lot's mean, in standard deviations
+    parent: Point
+
+
+class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
+    format_version: int
     met: bool
     signature: Signature
     budget: Budget
@@ -47,12 +66,21 @@ class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     target: Target
     chosen: Annotated[int, Meta(ge=0)]
     front: tuple[Point, ...]
+    lot: Lot | None = None
+    unit: Unit | None = None
 
     def __post_init__(self) -> None:
         if self.chosen >= len(self.front):
             raise ValueError(f"the front has no point {self.chosen}")
         inputs = len(self.signature.inputs)
-        for point in self.front:
+        origins = self.front if self.unit is None else (self.unit.parent,)
+        if any((point.spread is None) != (self.lot is None) for point in origins):
+            raise ValueError("a lot and its spread go together")
+        if self.lot and {*map(len, self.lot.probes)} != {inputs + 1}:
+            raise ValueError("the lot's probes do not match the signature")
+        if self.unit and not _is_refit(self.point.program, self.unit.parent.program):
+            raise ValueError("the unit's program does not match its parent's")
+        for point in self.front if self.unit is None else (*self.front, self.unit.parent):
             for function in point.program.functions.values():
                 if max(function.used_inputs(), default=0) >= inputs:
                     raise ValueError(f"a program reads beyond the {inputs} inputs")
@@ -69,6 +97,15 @@ class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def point(self) -> Point:
         return self.front[self.chosen]
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """A refitted unit that must not pass, whatever its figures are."""
+        return self.unit is not None and bool({*self.unit.faults} - {"over_limit", "over_cost"})
+
+
+def _is_refit(program: Program, parent: Program) -> bool:
+    return parent.with_coefficients(program.core.coefficients()) == program
+
 
 def _check_interface(program: Program, signature: Signature) -> None:
     """The C's types and wrapper follow the Signature, so the Program's must too."""
@@ -77,8 +114,10 @@ def _check_interface(program: Program, signature: Signature) -> None:
     types = {op.type for op in program.core.ops if op.kind == "input"}
     types |= {str(column.type) for column in signature.inputs}
     is_typed = len(types) == 1 and program.core.type == signature.output_type
-    if not is_typed or program != integer_program(
-        program.core, signature, cast(Arithmetic, program.arithmetic)
+    arithmetic = cast(Arithmetic, program.arithmetic)
+    if (
+        not is_typed
+        or program.functions != integer_program(program.core, signature, arithmetic).functions
     ):
         raise ValueError("a program does not match the signature")
 

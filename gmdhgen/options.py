@@ -95,6 +95,7 @@ class FitOptions(Reading):
     validation: PathLike | None = None
     folds: int | None = None
     group: str | None = None
+    per_unit: str | None = None
     seed: int = 0
 
     family: str = "gmdh"
@@ -134,12 +135,15 @@ class FitOptions(Reading):
             ("max_time", "max_cycles"),
             ("validation", "folds"),
             ("validation", "group"),
+            *(("per_unit", other) for other in ("validation", "folds", "group")),
         ):
             if getattr(self, one) is not None and getattr(self, other) is not None:
                 raise GmdhgenError(f"give {flag(one)} or {flag(other)}, not both")
         if self.weight is not None and not 0 <= self.weight <= 1:
             raise GmdhgenError(f"--weight: {self.weight} must lie between 0 and 1")
         self._check_family()
+        if self.per_unit is not None and (self.family, self.method) != ("gmdh", "grow"):
+            raise GmdhgenError("--per-unit has a search of its own; drop --family and --method")
         if self.scales and (self.family, self.arithmetic) == ("gmdh", "float32"):
             raise GmdhgenError("--scale needs --arithmetic fixed16 or fixed32")
         if self.rel_floor is not None and self.max_rel_error is None:

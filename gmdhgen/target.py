@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gmdhgen.errors import GmdhgenError
+from gmdhgen.external_prices import ExternalPrices, rough_external_prices
 from gmdhgen.lookup_prices import LookupPrices, rough_lookup_prices
 from gmdhgen.prices import FixedPoint, IntegerPrices, Prices, ProductSpelling, flat_prices
 from gmdhgen.quantities import FREQUENCY, PLAIN, SIZE, TIME, parse_quantity
@@ -48,6 +49,7 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     fixed16: FixedPoint | None = None
     fixed32: FixedPoint | None = None
     classifier: LookupPrices | None = None
+    external: dict[str, ExternalPrices] = {}
 
     def __post_init__(self) -> None:
         if not self.name:
@@ -69,6 +71,13 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     @property
     def lookup_prices(self) -> LookupPrices:
         return self.classifier or rough_lookup_prices(self.t_add)
+
+    def external_prices(self, arithmetic: str) -> ExternalPrices:
+        if arithmetic in self.external:
+            return self.external[arithmetic]
+        if arithmetic == "float32":
+            return rough_external_prices(0.1 * self.t_add)
+        return rough_external_prices(self.integer_prices(arithmetic).typical.adds)
 
     def fixed_point(self, arithmetic: str) -> FixedPoint:
         return (self.fixed16 if arithmetic == "fixed16" else self.fixed32) or FixedPoint()
@@ -138,6 +147,7 @@ def target_of(file: TargetFile, source: Source) -> Target:
             fixed16=file.fixed16,
             fixed32=file.fixed32,
             classifier=file.classifier,
+            external={str(key): prices for key, prices in file.external.items()},
         )
     except ValueError as error:
         raise GmdhgenError(f"{source.label}: {error}") from None

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from gmdhgen.errors import GmdhgenError, suggestion
+from gmdhgen.external_prices import ExternalPrices
 from gmdhgen.files import read_bytes
 from gmdhgen.lookup_prices import LookupPrices, LookupTable
 from gmdhgen.prices import (
@@ -65,6 +66,7 @@ class TargetFile(Board, frozen=True, kw_only=True):
     fixed16: FixedPoint | None = None
     fixed32: FixedPoint | None = None
     classifier: LookupPrices | None = None
+    external: dict[Literal["float32", "fixed16", "fixed32"], ExternalPrices] = {}
 
 
 class Source(NamedTuple):

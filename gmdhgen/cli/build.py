@@ -12,6 +12,7 @@ from gmdhgen.emit.rendering import check_templates, own_templates
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import write_files
 from gmdhgen.modelfile import ModelFile
+from gmdhgen.pipeline.coefficients import exported_model
 from gmdhgen.pipeline.export import c_outputs, model_output
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.selection.advice import way_out
@@ -72,16 +73,20 @@ def _build(job: argparse.Namespace) -> tuple[ModelFile, list[str], bool]:
         raise GmdhgenError(f"{error} (wrote {paths[0]}, but no C)") from error
     write_files(outputs, [job.table, *flags.fit_options(job).files])
     notes = [f"Wrote {', '.join(map(str, outputs))}."]
+    still_fits = exported_model(model, job.coefficients).met or not model.met
+    if not still_fits:
+        message = "with external coefficients the model is over its budget; see its header"
+        warnings.warn(message, GmdhgenWarning, stacklevel=1)
     with own_templates(job.templates):
-        return model, notes, _check_on_host(model, notes)
+        return model, notes, _check_on_host(model, job.coefficients, notes) and still_fits
 
 
-def _check_on_host(model: ModelFile, notes: list[str]) -> bool:
+def _check_on_host(model: ModelFile, coefficients: str | None, notes: list[str]) -> bool:
     from gmdhgen.pipeline.verify import verify
     from gmdhgen.verify.toolchain import MissingToolchain, ToolFailure
 
     try:
-        verdict = verify(model)
+        verdict = verify(model, coefficients=coefficients)
     except MissingToolchain as missing:
         warnings.warn(f"skipped the compile check: {missing}", GmdhgenWarning, stacklevel=1)
         return True

@@ -10,6 +10,7 @@ from gmdhgen.emit.rendering import template_files
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import check_outputs, stale_files, touch, write_files
 from gmdhgen.modelfile import read_model
+from gmdhgen.pipeline.coefficients import exported_model
 from gmdhgen.pipeline.export import at_point, c_outputs
 
 
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
             model = at_point(read_model(path), job.point)
             outputs |= c_outputs(model, job.out_dir, job.name, jobs.export_options(job))
         inputs += [path, *([job.recipe] if job.recipe else []), *template_files(job.templates)]
-        if not model.met:
+        if not exported_model(model, job.coefficients).met:
             which = path if job.point is None else f"point {job.point} of {path}"
             warnings.warn(f"{which} does not meet its budget", GmdhgenWarning, stacklevel=1)
     if args.check:

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from gmdhgen.emit.names import checked_name, model_name
-from gmdhgen.emit.options import LAYOUTS, ExportOptions
+from gmdhgen.emit.options import COEFFICIENTS, LAYOUTS, ExportOptions
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.recipe import FILE_NAME, Settings, find_recipe, overridden, read_recipe
 
@@ -29,6 +29,15 @@ def add_output_flags(parser: argparse.ArgumentParser, source: str) -> None:
     add("--host-test", action=switch, help="also write NAME_host_test.c, a test with a main()")
     add("--layout", choices=LAYOUTS, help="arduino: a library for Arduino and PlatformIO")
     add_templates(parser)
+    add_coefficients(parser)
+
+
+def add_coefficients(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--coefficients",
+        choices=COEFFICIENTS,
+        help="external: read them from memory, for units that are refitted (default: only a lot's)",
+    )
 
 
 def add_templates(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from gmdhgen.cli import (
     fit,
     path,
     predict,
+    refit,
     report,
     sample,
     show,
@@ -47,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"gmdhgen {VERSION}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    on_models = (build, fit, export, verify, predict, show, report)
+    on_models = (build, fit, export, verify, predict, show, report, refit)
     for command in (*on_models, sample, targets, calibrate, path):
         command.add_parser(commands)
     return root

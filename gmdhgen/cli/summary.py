@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from gmdhgen.cli.classes import class_lines
 from gmdhgen.cli.layout import columns, print_json
+from gmdhgen.cli.units import unit_lines
 from gmdhgen.emit.evidence import (
     chip_text,
     cost_caveat,
@@ -46,7 +47,8 @@ def summary(model: ModelFile) -> list[str]:
     return [
         f"{verdict} on {printable(chip_text(model.target))}.",
         *limits_table(point.errors, point.cost, model),
-        *([] if model.met else [way_out(model), *fixed_point_advice(model)]),
+        *([] if model.met or model.unit else [way_out(model), *fixed_point_advice(model)]),
+        *unit_lines(model),
         *class_lines(model),
         *(line for text in paragraphs for line in _wrapped(text)),
     ]

@@ -27,6 +27,7 @@ def add_parser(commands: flags.Commands) -> None:
     add("--target", help="with --on target: your own TOML file, or another chip")
     jobs.add_point(parser)
     jobs.add_templates(parser)
+    jobs.add_coefficients(parser)
     flags.add_reading(parser)
     flags.add_json(parser)
     parser.set_defaults(run=run)
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
     model, table = at_point(read_model(args.model), args.point), flags.table(args)
     with own_templates(args.templates):
-        verdict = verify(model, table, args.on, args.target)
+        verdict = verify(model, table, args.on, args.target, args.coefficients)
     same_table = None if table is None else difference(model, table) is None
     stale = is_stale(model, args.model, flags.reading(args))
     if args.json:
@@ -53,6 +54,8 @@ def _report(verdict: "Verdict", table: str, same_table: bool | None) -> list[str
     which = "the table that the model was fitted to"
     if not same_table:
         which = f"which is not {which}: a held-out one, or one that has changed"
+    if model.point.basis.kind == "units":
+        which += ". They are the worst unit's, refitted without the point in question"
     lines = [
         f"{'Passed' if verdict.passed else 'FAILED'} on {place}: "
         f"{verdict.mismatches} of {verdict.rows} rows differ from the simulator, "
@@ -62,6 +65,8 @@ def _report(verdict: "Verdict", table: str, same_table: bool | None) -> list[str
         if verdict.errors
         else f"Errors are the model file's, on {model.point.basis}.",
     ]
+    if verdict.is_in_doubt:
+        lines.append("The refit left this unit in doubt, and only more rows than it had clear it.")
     if run is None:
         return [
             *lines,

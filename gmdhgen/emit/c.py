@@ -4,6 +4,7 @@ import hashlib
 import textwrap
 from collections.abc import Sequence
 
+from gmdhgen.emit.blob import HEADER_BYTES, to_blob
 from gmdhgen.emit.classifier import classifier_context
 from gmdhgen.emit.expressions import Spelling, Statement, statements
 from gmdhgen.emit.names import comment_text, distinct_words
@@ -70,9 +71,17 @@ def c_files(
         context["classifier"] = classifier_context(name, signature, program)
         return _rendered("classifier", name, context)
     leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
+    places = program.core.coefficient_places() if program.external else []
     spelling = Spelling(
-        leaves, float_literal, prepared=locals_, calls=_CALLS, casts=_CASTS, brackets_products=True
+        leaves,
+        float_literal,
+        prepared=locals_,
+        calls=_CALLS,
+        casts=_CASTS,
+        stored={at: f"k->c[{number}]" for number, at in enumerate(places)},
+        brackets_products=True,
     )
+    context["external"] = _external(signature, program) if program.external else None
     result_type = f"{name}_output_t" if program.is_fixed else ""
     context["statements"] = [
         _lines(each, result_type) for each in statements(program.core, spelling)
@@ -112,7 +121,7 @@ def _column(column: Column) -> dict[str, object]:
 def _fixed_point(signature: Signature, program: Program, product: str) -> dict[str, object]:
     try:
         ranges = [column.count_range for column in signature.inputs]
-        prove_safe(program.core, ranges, signature.input_type)
+        prove_safe(program.core, ranges, signature.input_type, program.bounds)
     except OverflowError as error:
         raise GmdhgenError(f"the model file is damaged: in its program, {error}") from None
     clamped = {op.type for op in program.core.ops if op.kind == "clamp"}
@@ -121,6 +130,21 @@ def _fixed_point(signature: Signature, program: Program, product: str) -> dict[s
         "product": product if program.core.muls else None,
         "clamps": [{"bits": BITS[type], "type": _TYPES[type]} for type in sorted(clamped)],
         "prepared": len(program.core.prepared_inputs()),
+    }
+
+
+def _external(signature: Signature, program: Program) -> dict[str, object]:
+    blob, values = to_blob(program, signature), program.core.coefficients()
+    word = program.core.ops[program.core.coefficient_places()[0]].type
+    return {
+        "type": "float" if word == "f32" else f"int{BITS[word]}_t",
+        "width": BITS.get(word, 32) // 8,
+        "nominal": [str(int(each)) if program.is_fixed else float_literal(each) for each in values],
+        "bounds": program.bounds,
+        "blob_bytes": len(blob),
+        "header_bytes": HEADER_BYTES,
+        "format": f"{int.from_bytes(blob[:4], 'little'):#010x}",
+        "structure": f"{int.from_bytes(blob[4:HEADER_BYTES], 'little'):#010x}",
     }
 
 

@@ -15,6 +15,10 @@ from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import counted, format_clock, format_percent, format_time
 from gmdhgen.target import Target
 
+_MEAN_UNIT = (
+    "These are the mean coefficients of a lot. A unit reaches the errors only once refitted."
+)
+
 
 class Figure(NamedTuple):
     name: str
@@ -107,6 +111,10 @@ def cost_caveat(model: ModelFile) -> str:
         )
     if model.point.program.is_fixed:
         text += " The cost is that of the integer function, without the float wrapper."
+    if model.point.program.external:
+        text += " RAM also holds the coefficients, and flash their loader."
+        if model.point.program.arithmetic not in target.external:
+            text += " Their cost is a rough guess, which gmdhgen calibrate would measure."
     return f"{text} Prices {target.provenance}.{built} {target.note}".rstrip()
 
 
@@ -123,6 +131,8 @@ def header_evidence(model: ModelFile) -> list[str]:
 
     return [
         *([] if model.met else ["BUDGET NOT MET: see the limits below."]),
+        *([f"It is in doubt: {'; '.join(fault_texts(model))}."] if model.is_in_doubt else []),
+        *([_MEAN_UNIT] if point.basis.kind == "units" and not point.program.external else []),
         f"Error on {point.basis}:",
         *listed(error_figures(point.errors, model.budget)),
         f"Cost on {chip_text(target)}, for {operations_text(model)}:",
@@ -130,3 +140,29 @@ def header_evidence(model: ModelFile) -> list[str]:
         cost_caveat(model),
         "Reentrant." if target.reentrant else "Do not rely on it being reentrant on this chip.",
     ]
+
+
+def fault_texts(model: ModelFile) -> list[str]:
+    """Why a refitted unit fails."""
+    if model.unit is None:
+        return []
+    point, spread = model.point, model.unit.parent.spread
+
+    def over(figures: list[Figure]) -> str:
+        found = (f"{f.name} {f.reached}, limit {f.limit}" for f in figures if f.is_over)
+        return f"({' and '.join(found)})"
+
+    count = counted(point.program.core.count("coefficient"), "coefficient")
+    texts = {
+        "over_limit": "it misses the error limit "
+        + over(error_figures(point.errors, model.budget)),
+        "over_cost": "the model itself is over its budget "
+        + over(cost_figures(point.cost, model.budget, model.target)),
+        "far_from_lot": f"it lies far outside the lot ({model.unit.distance or 0:.3g} standard "
+        f"deviations from its mean, limit {spread.far if spread else 0:.3g})",
+        "too_few_points": f"its points are too few, or too close together, to show the error of "
+        f"{count}; measure more, or build the model from a lot with --per-unit",
+        "out_of_bounds": "it needs a coefficient outside the bounds that are proved safe from "
+        "overflow" + ("" if spread else "; a model built with --per-unit leaves more room"),
+    }
+    return [texts[fault] for fault in model.unit.faults]

@@ -27,6 +27,8 @@ class Spelling:
     calls: Mapping[str, str] = field(default_factory=dict)
     casts: Mapping[str, str] = field(default_factory=dict)
     width: int = 72
+    # By position, the coefficients that are no literals.
+    stored: Mapping[int, str] = field(default_factory=dict)
     # MISRA C asks for a + (b * c).
     brackets_products: bool = False
 
@@ -87,13 +89,17 @@ def statements(function: Function, spelling: Spelling) -> list[Statement]:
         return _Expression((name,), _LEAF)
 
     for at, op in enumerate(function.ops):
+        if at in spelling.stored:
+            expressions.append(_Expression((spelling.stored[at],), _LEAF))
+            continue
         operands = [expressions[operand] for operand in op.operands]
         if op.kind in _BINDINGS and op.type not in BITS:
             for side in (0, 1):
                 # SDCC merges two literals in one run, brackets or not, but never through a name.
                 inner, other = operands[side], function.ops[op.operands[1 - side]]
                 same_run = inner.binding == _BINDINGS[op.kind]
-                if other.kind in LITERALS and same_run and inner.has_literal:
+                is_literal = other.kind in LITERALS and op.operands[1 - side] not in spelling.stored
+                if is_literal and same_run and inner.has_literal:
                     operands[side] = set_apart(op.operands[side])
         expression = _expression(op, operands, spelling)
         widths = [_width(operand.text(_SUM)) for operand in operands]

@@ -8,6 +8,8 @@ from gmdhgen.files import PathLike
 
 Layout = Literal["flat", "arduino"]
 LAYOUTS = get_args(Layout)
+Coefficients = Literal["literal", "external"]
+COEFFICIENTS = get_args(Coefficients)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +18,7 @@ class ExportOptions:
     host_test: bool = False
     layout: Layout = "flat"
     templates: PathLike | None = None
+    coefficients: Coefficients | None = None
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:

@@ -47,6 +47,8 @@ def with_scales(
 
 def _widened(column: Column, likely: Floats) -> Column:
     """Inputs are clamped, and the next rows will reach a little further than the table's."""
+    if column.widened:
+        return column
     if column.declared or np.array_equal(np.array(column.observed, np.float32), likely):
         return column
     digits = _WIDENED_DIGITS - math.floor(math.log10(np.ptp(likely)))

@@ -13,16 +13,15 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.fixed.bench import Bench
+from gmdhgen.fixed.delivery import delivered, output_limits
 from gmdhgen.fixed.graph import Graph, Input, Product, Sum
-from gmdhgen.ir.operations import BITS, largest, limits
+from gmdhgen.ir.operations import BITS, largest
 
 # A sum's range is planned before its terms are rounded, so it leaves them some room.
 _FULL = 0.98
 # A long shift is dearer than a short one on an 8-bit chip.
 _COST_A_BIT = 0.1
 _STEPS_TRIED = 8
-# The output is held within this many of its spans beyond its range.
-_OUTPUT_REACH = 2
 
 
 class Needs(NamedTuple):
@@ -116,7 +115,7 @@ class Scaler:
         """The unit is the caller's count times a power of two."""
         bench, column = self.bench, self.graph.signature.output
         type, middle = self.graph.signature.output_type, column.middle_count
-        low, high = self._output_limits()
+        low, high = output_limits(self.graph.signature)
         if not node.weights:
             return bench.coefficient(min(max(round(node.constant) + middle, low), high), type)
         terms = self._terms(node)
@@ -130,21 +129,7 @@ class Scaler:
         # Half of what a right shift drops makes it round to nearest.
         wanted = self.needs.values[number] / 2.0**bits + max(2.0**-bits - 1, 0) / 2
         at = self._total([self._scaled(term, 2.0**bits) for term in terms], wanted)
-        at, bits = bench.shifted(at, min(bits, 0)), max(bits, 0)
-        below, above = (
-            min(min(room, largest(type)) >> bits, largest(self.word))
-            for room in (middle - low, high - middle)
-        )
-        at = bench.resized(bench.confined(at, -below, above), type)
-        return bench.offset(bench.shifted(at, bits), middle)
-
-    def _output_limits(self) -> tuple[int, int]:
-        signature = self.graph.signature
-        ends = np.array([*signature.output.range, *signature.output.observed])
-        reach = _OUTPUT_REACH * np.ptp(ends) * np.array([-1, 1])
-        counts = (np.sort(ends)[[0, -1]] + reach) / signature.output.step
-        low, high = np.clip(counts.round(), *limits(signature.output_type)).tolist()
-        return int(low), int(high)
+        return delivered(bench, at, bits, self.graph.signature)
 
     def _terms(self, node: Sum) -> list[_Term]:
         signals = ((self.signals[source], weight) for source, weight in node.weights.items())

@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from gmdhgen.arrays import Floats
 from gmdhgen.ir.classifier import Classifier
@@ -60,7 +61,13 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
         likeliest = slowest(_operand_cycles(program, target, rows)) + shape.total(prices.glue)
         cycles = max(likeliest * (1 + prices.margin), likeliest + _LEAST_MARGIN * program.is_fixed)
     figures = cycles, shape.total(prices.flash), shape.total(prices.ram)
-    return Cost(*(max(math.ceil(figure), 1) for figure in figures))
+    extras = _external_extras(program, target) if program.external else (0, 0, 0)
+    return Cost(*(max(math.ceil(own), 1) + more for own, more in zip(figures, extras, strict=True)))
+
+
+def _external_extras(program: Program, target: Target) -> tuple[int, ...]:
+    prices, count = target.external_prices(program.arithmetic), program.core.count("coefficient")
+    return tuple(math.ceil(once + each * count) for once, each in astuple(prices))
 
 
 def lookup_cost(outline: Outline, target: Target) -> Cost:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from gmdhgen.ir.operations import BITS, Op
+from gmdhgen.ir.operations import BITS, Op, largest
 from gmdhgen.options import Arithmetic
 
 PREDICT = "predict"
@@ -52,6 +53,18 @@ class Function:
     def used_inputs(self) -> list[int]:
         return sorted({int(op.immediates[0]) for op in self.ops if op.kind == "input"})
 
+    def coefficient_places(self) -> list[int]:
+        return [at for at, op in enumerate(self.ops) if op.kind == "coefficient"]
+
+    def coefficients(self) -> list[float]:
+        return [self.ops[at].immediates[0] for at in self.coefficient_places()]
+
+    def with_coefficients(self, values: Iterable[float]) -> "Function":
+        ops = list(self.ops)
+        for at, value in zip(self.coefficient_places(), values, strict=True):
+            ops[at] = ops[at]._replace(immediates=(value,))
+        return Function(ops, self.outputs)
+
     def reader_counts(self) -> Counter[int]:
         return Counter(operand for op in self.ops for operand in op.operands)
 
@@ -74,12 +87,17 @@ class Function:
         return positions
 
 
-class Program(Struct, frozen=True, forbid_unknown_fields=True):
+class Program(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     functions: dict[str, Function]
     timed: str
     arithmetic: Literal[Arithmetic, "tables"] = "float32"
+    # The C reads the coefficients from memory. Integer ones may then be anywhere in their bounds.
+    external: bool = False
+    bounds: tuple[tuple[int, int], ...] = ()
 
     def __post_init__(self) -> None:
+        if self.external and self.is_classifier:
+            raise ValueError("a classifier has no coefficients")
         if self.is_classifier:
             is_alone = [*self.functions] == [self.timed] == [CLASSIFY]
             if not is_alone or self.core.ops[self.core.result].kind != "argmin":
@@ -96,6 +114,21 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
         kinds = {op.kind for op in self.core.ops}
         if not kinds <= (_INTEGER_KINDS if self.is_fixed else _FLOAT_KINDS):
             raise ValueError(f"{self.timed!r} has an operation that {self.arithmetic} lacks")
+        if self.bounds or (self.external and self.is_fixed):
+            self._check_bounds()
+
+    def _check_bounds(self) -> None:
+        places = self.core.coefficient_places()
+        if not self.is_fixed or len(self.bounds) != len(places):
+            raise ValueError("the bounds do not match the coefficients")
+        for at, (low, high) in zip(places, self.bounds, strict=True):
+            op = self.core.ops[at]
+            if not -largest(op.type) <= low <= op.immediates[0] <= high <= largest(op.type):
+                raise ValueError(f"the coefficient v{at} is not within its bounds")
+
+    def with_coefficients(self, values: Iterable[float]) -> "Program":
+        core = self.core.with_coefficients(values)
+        return replace(self, functions=self.functions | {self.timed: core})
 
     @property
     def is_fixed(self) -> bool:

@@ -4,7 +4,7 @@ The space of all inputs is cut into cells, and each value has an interval in eac
 is far tighter than one interval, which forgets that two values come from the same input.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from gmdhgen.ir.program import Function
 
 # Stored models are proved again on export, so the cells may be cut further but never moved.
 _MOST_CELLS = 1024
+
+# The least and the most that each coefficient of a function may be.
+Bounds = Sequence[tuple[int, int]]
 
 
 class Ranges:
@@ -35,6 +38,8 @@ class Ranges:
             part = np.arange(self._cells) // stride % count
             self._inputs[position] = edges[np.array([part, part + 1])]
             stride *= count
+        # By position, for the coefficients that may be replaced.
+        self.bounds: dict[int, tuple[int, int]] = {}
         self.of: list[Integers] = []
         self.ends: list[tuple[int, int]] = []
 
@@ -60,7 +65,8 @@ class Ranges:
             case "input":
                 return self._inputs[numbers[0]]
             case "coefficient" | "constant":
-                return np.full((2, self._cells), numbers[0])
+                ends = self.bounds.get(len(self.of), numbers * 2)
+                return np.repeat(np.array(ends)[:, None], self._cells, axis=1)
             case "add":
                 return operands[0] + operands[1]
             case "mul_high":
@@ -80,8 +86,14 @@ class Ranges:
         raise NotImplementedError(op.kind)
 
 
-def prove_safe(function: Function, working_ranges: list[tuple[int, int]], input_type: str) -> None:
-    """Raises OverflowError unless every value fits its type, whatever the inputs."""
+def prove_safe(
+    function: Function, working_ranges: list[tuple[int, int]], input_type: str, bounds: Bounds = ()
+) -> None:
+    """Raises OverflowError unless every value fits its type, whatever the inputs.
+
+    With `bounds`, that holds for any coefficients within them.
+    """
     ranges = Ranges({at: working_ranges[at] for at in function.used_inputs()}, input_type)
+    ranges.bounds = dict(zip(function.coefficient_places(), bounds, strict=False))
     for op in function.ops:
         ranges.append(op)

@@ -82,8 +82,9 @@ def _float_counts(program: Program) -> dict[str, int]:
     function = program.core
     checks = [op for op in program.functions[IN_RANGE].ops if op.kind == "within"]
     adds, muls = function.count("add"), function.count("mul")
+    literals = ("constant",) if program.external else LITERALS
     negative = {
-        at for at, op in enumerate(function.ops) if op.kind in LITERALS and op.immediates[0] < 0
+        at for at, op in enumerate(function.ops) if op.kind in literals and op.immediates[0] < 0
     }
     subtractions = sum(op.kind == "add" and bool(negative & {*op.operands}) for op in function.ops)
     return {

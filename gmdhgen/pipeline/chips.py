@@ -41,5 +41,5 @@ def repriced(model: ModelFile, target: Target) -> ModelFile:
     rows = stand_in_rows(model.signature)
     front = tuple(replace(point, cost=price(point.program, target, rows)) for point in model.front)
     budget = model.budget.at_clock(target.clock_hz)
-    met = Goal(budget, target).accepts(front[model.chosen])
+    met = Goal(budget, target).accepts(front[model.chosen]) and not model.is_in_doubt
     return replace(model, met=met, budget=budget, target=target, front=front)

@@ -16,6 +16,7 @@ from gmdhgen.emit.rendering import own_templates, shared_context
 from gmdhgen.emit.self_test import self_test_files
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.modelfile import ModelFile, read_model, to_json
+from gmdhgen.pipeline.coefficients import exported_model
 from gmdhgen.selection.goal import Goal
 
 
@@ -30,6 +31,7 @@ def sources(model: ModelFile, name: str) -> dict[str, str]:
 
 
 def c_outputs(model: ModelFile, folder: Path, name: str, options: ExportOptions) -> dict[Path, str]:
+    model = exported_model(model, options.coefficients)
     parts, is_library = (name, model.signature, model.point.program), options.layout == "arduino"
     with own_templates(options.templates), shared_context(template_context(model, name)):
         texts = sources(model, name)
@@ -48,7 +50,9 @@ def at_point(model: ModelFile, number: int | None) -> ModelFile:
         raise GmdhgenError(
             f"--point: there is no point {number}; the front runs from 1 to {len(model.front)}"
         )
-    met = Goal(model.budget, model.target).accepts(model.front[number - 1])
+    met = (
+        Goal(model.budget, model.target).accepts(model.front[number - 1]) and not model.is_in_doubt
+    )
     return replace(model, chosen=number - 1, met=met)
 
 

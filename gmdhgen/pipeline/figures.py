@@ -30,10 +30,23 @@ def figures(model: ModelFile) -> dict[str, Any]:
         "validation": basis.kind,
         "validation_rows": basis.rows,
         **_point_figures(model.point, model),
+        **_unit_figures(model),
         "front": [
             {"chosen": at == model.chosen, **_point_figures(point, model)}
             for at, point in enumerate(model.front)
         ],
+    }
+
+
+def _unit_figures(model: ModelFile) -> dict[str, Any]:
+    if unit := model.unit:
+        return {"unit": unit.name, "faults": list(unit.faults), "distance": unit.distance}
+    if (spread := model.point.spread) is None:
+        return {}
+    return {
+        "units": model.point.basis.units,
+        "typical_unit": {"unit": spread.typical.unit, **asdict(spread.typical.errors)},
+        "worst_unit": {"unit": spread.worst.unit, **asdict(spread.worst.errors)},
     }
 
 

@@ -1,29 +1,34 @@
 """From a table and options to a model."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from gmdhgen.arrays import Indices
 from gmdhgen.bayes.job import k2_search
 from gmdhgen.budget import parse_budget
 from gmdhgen.data.classes import describe_classes, read_classes
-from gmdhgen.data.dataset import choose_columns, describe, read_dataset
+from gmdhgen.data.dataset import Dataset, choose_columns, describe, read_dataset
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.front import Point
 from gmdhgen.gmdh.grow import grow
 from gmdhgen.gmdh.layered import layered
 from gmdhgen.gmdh.output_range import output_range
-from gmdhgen.modelfile import ModelFile, Search, TableDigest
+from gmdhgen.modelfile import FORMAT_VERSION, ModelFile, Search, TableDigest
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.chips import clocked_target
 from gmdhgen.pipeline.classes import warn_of_classes
 from gmdhgen.pipeline.fixed_point import fixed_point_signature
+from gmdhgen.pipeline.lot import describe_lot, lot_points, read_lot, with_room_for_new_units
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.runs import searched_points
 from gmdhgen.selection.thinning import stored_front, worthwhile
 from gmdhgen.selection.validation import plan_validation
+from gmdhgen.signature import Signature
 
 _SEARCHES = {"grow": grow, "layered": layered}
 
@@ -33,35 +38,25 @@ def fit(
 ) -> ModelFile:
     target = clocked_target(options.target, options.clock)
     table = open_table(source, options)
-    inputs, output = choose_columns(table, options)
-    if options.family == "bayes":
-        signature = describe_classes(table, inputs, output, options)
-        data, kept = read_classes(table, signature, options.group)
-    else:
-        data, kept = read_dataset(table, inputs, output, options.group)
-        signature = describe(data, inputs, output, options)
+    signature, data, kept = _read(table, options)
+    output = signature.output.name
+    units = {} if options.per_unit is None else read_lot(table, options.per_unit, data, kept)
+    if units:
+        signature = with_room_for_new_units(signature, [*units.values()])
     if options.arithmetic != "float32":
         signature = fixed_point_signature(signature, data, target, options)
     if data.y.min() == data.y.max():
         table.warn(f"the output {output!r} is constant")
-    budget = parse_budget(options, target.clock_hz, signature.output)
-    other = None if options.validation is None else open_table(options.validation, options)
-    validation = plan_validation(table, data, kept, signature, options, other, budget)
-    budget.check_readings(data.y, f"{table.label}: {output!r}")
-    budget.check_readings(validation.judged.y, f"{(other or table).label}: {output!r}")
+    goal = Goal(parse_budget(options, target.clock_hz, signature.output), target, options.criterion)
+    goal.budget.check_readings(data.y, f"{table.label}: {output!r}")
 
     method = "k2" if signature.has_classes else options.method
-    if method == "grow" and (caveat := output_range(signature, validation.train).caveat):
-        table.warn(caveat)
-
-    goal = Goal(budget, target, options.criterion)
-    search = _SEARCHES.get(method) or partial(
-        k2_search, score=options.score, max_parents=options.max_parents
-    )
-    points = worthwhile(
-        searched_points(search, validation, signature, goal, options, progress), goal
-    )
-    if not points:
+    if options.per_unit is None:
+        lot, points = None, _searched(table, data, kept, signature, goal, options, progress)
+    else:
+        lot = describe_lot(table.spelling(options.per_unit), [*units.values()])
+        points = lot_points(units, lot.column, signature, goal, options, progress)
+    if not (points := worthwhile(points, goal)):
         raise GmdhgenError(f"{table.label}: no model of these numbers fits in {options.arithmetic}")
     chosen = goal.choose(points)
     if not chosen.program.core.used_inputs() and data.y.min() < data.y.max():
@@ -71,9 +66,10 @@ def fit(
         warn_of_classes(table, chosen, goal)
     front = stored_front(points, chosen, goal)
     return ModelFile(
+        format_version=FORMAT_VERSION,
         met=goal.accepts(chosen),
         signature=signature,
-        budget=budget,
+        budget=goal.budget,
         table=TableDigest(len(data), data.digest()),
         search=Search(
             method,
@@ -86,4 +82,38 @@ def fit(
         target=target,
         chosen=front.index(chosen),
         front=tuple(front),
+        lot=lot,
     )
+
+
+def _read(table: Table, options: FitOptions) -> tuple[Signature, Dataset, Indices]:
+    """The columns, the rows that are used, and their places in the table."""
+    if options.per_unit is not None:
+        options = replace(options, ignore=[*options.ignore, options.per_unit])
+    inputs, output = choose_columns(table, options)
+    if options.family == "bayes":
+        signature = describe_classes(table, inputs, output, options)
+        return signature, *read_classes(table, signature, options.group)
+    data, kept = read_dataset(table, inputs, output, options.group or options.per_unit)
+    return describe(data, inputs, output, options), data, kept
+
+
+def _searched(
+    table: Table,
+    data: Dataset,
+    kept: Indices,
+    signature: Signature,
+    goal: Goal,
+    options: FitOptions,
+    progress: Progress,
+) -> list[Point]:
+    other = None if options.validation is None else open_table(options.validation, options)
+    validation = plan_validation(table, data, kept, signature, options, other, goal.budget)
+    place = f"{(other or table).label}: {signature.output.name!r}"
+    goal.budget.check_readings(validation.judged.y, place)
+    search = _SEARCHES[options.method]
+    if signature.has_classes:
+        search = partial(k2_search, score=options.score, max_parents=options.max_parents)
+    elif search is grow and (caveat := output_range(signature, validation.train).caveat):
+        table.warn(caveat)
+    return searched_points(search, validation, signature, goal, options, progress)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from gmdhgen.arrays import Floats, Values
+from gmdhgen.arrays import Flags, Floats, Values
 from gmdhgen.data.dataset import spread
 from gmdhgen.data.model_rows import model_rows
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
+from gmdhgen.emit.options import COEFFICIENTS
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import PathLike
 from gmdhgen.front import AnyErrors
@@ -22,16 +23,21 @@ from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.simulate import answers, core_inputs, timed_results
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.pipeline.chips import check_rows, repriced
+from gmdhgen.pipeline.coefficients import exported_model, is_external, relocated
 from gmdhgen.pipeline.export import sources
 from gmdhgen.pipeline.figures import measured_figures
+from gmdhgen.pipeline.refit import lot_answers
 from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.goal import Goal
 from gmdhgen.target import load_target, shipped_names
 from gmdhgen.verify.chip import row_limit, run_job
-from gmdhgen.verify.host import run_job_on_host, run_on_host
+from gmdhgen.verify.host import run_job_on_host
 from gmdhgen.verify.run import ChipRun, Job
+from gmdhgen.verify.unit_job import from_blob, from_ram
 
 _NAME = "model"
+# On a chip the loader has a run of its own, so that its time is not counted.
+_LOADED_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Verdict:
     mismatches: int
     errors: AnyErrors | None
     run: ChipRun | None
+    is_in_doubt: bool
 
     @property
     def cost(self) -> Cost:
@@ -53,7 +60,8 @@ class Verdict:
     @property
     def met(self) -> bool:
         goal = Goal(self.model.budget, self.model.target)
-        return goal.reaches(self.errors or self.model.point.errors) and goal.affords(self.cost)
+        is_reached = goal.reaches(self.errors or self.model.point.errors)
+        return is_reached and goal.affords(self.cost) and not self.is_in_doubt
 
     @property
     def passed(self) -> bool:
@@ -81,6 +89,7 @@ def verify(
     table: Path | Table | None = None,
     on: str = "host",
     target: PathLike | None = None,
+    coefficients: str | None = None,
 ) -> Verdict:
     if on not in ("host", "target"):
         raise GmdhgenError(f"--on: {on!r} is neither host nor target")
@@ -90,19 +99,28 @@ def verify(
     if on == "target":
         model, chip = _on_chip(model, target)
     rows, errors = _rows_and_errors(model, None if table is None else open_table(table))
-    texts, program = sources(model, _NAME), model.point.program
+    # A unit's own points cannot clear it, but other rows can.
+    is_in_doubt = model.is_in_doubt and (errors is None or len(rows) <= model.table.rows)
+    external = is_external(coefficients, model.point.program.external)
+    texts = sources(exported_model(model, COEFFICIENTS[external]), _NAME)
+    model = relocated(model, external)
+    program, rules = model.point.program, model.target.float_rules
     if chip is None and not program.is_classifier:
-        run, outputs = None, run_on_host(texts, _NAME, rows)
-        expected = answers(program, rows, "ieee")
+        job, expected = Job.on_floats(texts, _NAME, rows), answers(program, rows, "ieee")
     else:
-        rules = model.target.float_rules
         rows = rows if chip is None else rows[spread(len(rows), row_limit(chip))]
         rows = core_inputs(program, rows, rules).astype(DTYPES[model.signature.input_type])
-        job = Job.timed(texts, _NAME, program, rows)
-        run = None if chip is None else run_job(chip, job)
-        outputs = run_job_on_host(job) if run is None else run.outputs
-        expected = timed_results(program, rows, rules)
-    return Verdict(model, len(rows), _mismatches(outputs, expected), errors, run)
+        job, expected = Job.timed(texts, _NAME, program, rows), timed_results(program, rows, rules)
+    loading = from_blob(job, _NAME, program, model.signature) if external else job
+    if chip is None:
+        run, differ = None, _differ(run_job_on_host(loading), expected)
+    else:
+        run = run_job(chip, from_ram(job, _NAME, program) if external else job)
+        differ = _differ(run.outputs, expected)
+        if external:
+            loaded = run_job(chip, loading._replace(rows=rows[:_LOADED_ROWS])).outputs
+            differ[:_LOADED_ROWS] |= _differ(loaded, expected[:_LOADED_ROWS])
+    return Verdict(model, len(rows), int(differ.sum()), errors, run, is_in_doubt)
 
 
 def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
@@ -131,12 +149,14 @@ def _rows_and_errors(model: ModelFile, table: Table | None) -> tuple[Floats, Any
         return data.x, None
     program = model.point.program
     model.budget.check_readings(data.y, f"{table.label}: {output!r}")
+    if model.point.spread:
+        return data.x, lot_answers(model, table, data)[1]
     predicted = answers(program, data.x, model.target.float_rules)
     return data.x, errors_of(predicted, data.y, program, model.signature, model.budget)
 
 
-def _mismatches(outputs: Values, expected: Values) -> int:
+def _differ(outputs: Values, expected: Values) -> Flags:
     """Rows whose bits differ. C leaves the bits of a NaN open, so any NaN matches another."""
     bits = f"u{outputs.itemsize}"
     differ = outputs.view(bits) != expected.view(bits)
-    return int(np.count_nonzero(differ & ~(np.isnan(outputs) & np.isnan(expected))))
+    return np.asarray(differ & ~(np.isnan(outputs) & np.isnan(expected)))

@@ -15,6 +15,7 @@ from gmdhgen.target import clock_of, target_of
 from gmdhgen.target_file import FORMAT_VERSION, Source, parse
 from gmdhgen.verify.calibration import calibrate
 from gmdhgen.verify.chip import toolchain_of
+from gmdhgen.verify.external_calibration import calibrate_external
 from gmdhgen.verify.hardware import read_back
 from gmdhgen.verify.integer_calibration import calibrate_integers
 from gmdhgen.verify.lookup_calibration import calibrate_lookups
@@ -35,6 +36,11 @@ def from_simulator(
         measured[arithmetic] = calibrate_integers(toolchain, cast(Arithmetic, arithmetic), given)
         progress(stage / stages)
     measured["classifier"] = calibrate_lookups(toolchain)
+    products = {name: measured[name].product for name in WORDS if not measured[name].refused}
+    measured["external"] = {
+        name: calibrate_external(toolchain, cast(Arithmetic, name), product)
+        for name, product in {"float32": "inline", **products}.items()
+    }
     progress(1.0)
     return _with_measured(document, measured)
 
@@ -49,7 +55,8 @@ def from_hardware(source: Source, results: Path) -> str:
     # The benchmark times floats only, so a simulator's integer prices would pass for the board's.
     for arithmetic in WORDS:
         document.get(arithmetic, {}).pop("prices", None)
-    document.pop("classifier", None)
+    for key in ("classifier", "external"):
+        document.pop(key, None)
     if source.path is None:
         # These describe the simulator and our compiler, not the board and the user's.
         for key in ("note", "built_with"):
@@ -65,7 +72,7 @@ def _document(source: Source) -> tomlkit.TOMLDocument:
 
 
 def _with_measured(document: tomlkit.TOMLDocument, keys: Mapping[str, object]) -> str:
-    for key in {"prices", "classifier", *WORDS} & keys.keys():
+    for key in {"prices", "classifier", "external", *WORDS} & keys.keys():
         document.pop(key, None)
     document.update({"format_version": FORMAT_VERSION, **msgspec.to_builtins(keys)})
     return tomlkit.dumps(document)

@@ -1,0 +1,24 @@
+"""What a summary says of a lot, and of a refitted unit."""
+
+from gmdhgen.cli.layout import columns
+from gmdhgen.emit.evidence import error_figures, fault_texts
+from gmdhgen.emit.names import printable
+from gmdhgen.modelfile import ModelFile
+
+
+def unit_lines(model: ModelFile) -> list[str]:
+    if model.unit is not None:
+        lines = [f"{text[0].upper()}{text[1:]}." for text in fault_texts(model)]
+        if model.unit.distance is not None and "far_from_lot" not in model.unit.faults:
+            lines.append(
+                f"It lies {model.unit.distance:.3g} standard deviations from the lot's mean."
+            )
+        return lines
+    if (spread := model.point.spread) is None:
+        return []
+    rows = [
+        (kind, printable(unit.unit), *(f.reached for f in error_figures(unit.errors, model.budget)))
+        for kind, unit in (("typical unit", spread.typical), ("worst unit", spread.worst))
+    ]
+    names = (figure.name for figure in error_figures(model.point.errors, model.budget))
+    return columns([("", printable(model.point.basis.group or ""), *names), *rows])

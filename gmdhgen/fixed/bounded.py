@@ -1,0 +1,144 @@
+"""Lowers a function whose coefficients will vary, with scales that hold for all their values.
+
+Each coefficient stays one integer, in proportion to the real number. The ordinary lowering
+divides coefficients by one another to spare products, which a changing sign would upset.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gmdhgen.arrays import Floats
+from gmdhgen.fixed.bench import Bench
+from gmdhgen.fixed.delivery import delivered
+from gmdhgen.ir.operations import BITS, LITERALS, largest
+from gmdhgen.ir.program import Function
+from gmdhgen.ir.ranges import Ranges
+from gmdhgen.signature import Signature
+
+_FULL = 0.97
+# A refit also makes up for products that round down, which takes a few counts.
+_SPARE_COUNTS = 32
+# Shifts are spared for as long as the rounding stays this many bits below the noise.
+_QUIET_BITS = 5
+
+
+class Bounded(NamedTuple):
+    core: Function
+    bounds: list[tuple[int, int]]
+    # For each coefficient of `core`: the one that it stands for, and what a count of it is worth.
+    sources: list[int]
+    steps: list[float]
+
+
+def largest_values(function: Function, inputs: Floats, coefficients: Floats) -> Floats:
+    """For each operation, by interval arithmetic on the two ends of each input and coefficient."""
+    intervals: list[tuple[float, float]] = []
+    ends = iter(coefficients.tolist())
+    for op in function.ops:
+        if op.kind in LITERALS:
+            values = next(ends) if op.kind == "coefficient" else op.immediates
+        elif op.kind == "input":
+            values = inputs[int(op.immediates[0])].tolist()
+        else:
+            (a, b), (c, d) = (intervals[operand] for operand in op.operands)
+            values = (a + c, b + d) if op.kind == "add" else (a * c, a * d, b * c, b * d)
+        intervals.append((min(values), max(values)))
+    return np.asarray(np.abs(intervals).max(axis=1))
+
+
+class BoundedLowering:
+    """`function` maps counts less `centres` to the output's counts less their middle.
+
+    A value is held as an integer times 2^exponent. `ends` has a row for each coefficient.
+    """
+
+    def __init__(
+        self,
+        function: Function,
+        ends: Floats,
+        centres: Sequence[int],
+        signature: Signature,
+        word: str,
+    ) -> None:
+        self.function, self.centres, self.signature, self.word = function, centres, signature, word
+        self.ends = dict(zip(function.coefficient_places(), ends, strict=True))
+        ranges = {at: signature.inputs[at].count_range for at in function.used_inputs()}
+        no_rows = np.zeros((0, len(signature.inputs)))
+        self.bench = Bench(Ranges(ranges, signature.input_type), no_rows)
+        inputs = (at for at, op in enumerate(function.ops) if op.kind == "input")
+        self.named: dict[int, int | None] = dict.fromkeys([*inputs, *function.shared_signals()])
+        self.finest: list[int] = []
+        self.made: list[tuple[int, float]] = []
+
+    def lowered(self, noise: float) -> Bounded:
+        """`noise` is in output counts. Raises OverflowError if no scales are proved safe."""
+        tight, result = self._tight_exponents(), self.function.result
+        spare = max(math.floor(math.log2(max(noise, 0.3))) - _QUIET_BITS - tight[result], 0)
+        for op, least in zip(self.function.ops, tight, strict=True):
+            exponents = [self.finest[at] for at in op.operands]
+            if op.kind == "mul":
+                exponents = [min(sum(exponents) + BITS[self.word], least + spare)]
+            self.finest.append(max([least, *exponents]))
+        exponent = max(self.finest[result], 2 - BITS[self.word])
+        at = delivered(self.bench, self._at(result, exponent), exponent, self.signature)
+        places = self.function.coefficient_places()
+        return Bounded(
+            self.bench.finish(at),
+            list(self.bench.ranges.bounds.values()),
+            [places.index(place) for place, _ in self.made],
+            [step for _, step in self.made],
+        )
+
+    def _tight_exponents(self) -> list[int]:
+        """The finest at which each value fits a word."""
+        counts = np.array([column.count_range for column in self.signature.inputs], float)
+        inputs, ends = counts - np.array(self.centres)[:, None], np.array([*self.ends.values()])
+        sizes = largest_values(self.function, inputs, ends) / (_FULL * largest(self.word))
+        if not (np.isfinite(sizes) & (sizes > 0)).all():
+            raise OverflowError("a value has no scale")
+        return [math.ceil(math.log2(size)) for size in sizes]
+
+    def _at(self, place: int, exponent: int) -> int:
+        if place not in self.named:
+            return self._spelled(place, exponent)
+        if (at := self.named[place]) is None:
+            at = self.named[place] = self._spelled(place, self.finest[place])
+        return self.bench.shifted(at, self.finest[place] - exponent)
+
+    def _spelled(self, place: int, exponent: int) -> int:
+        bench, op, step = self.bench, self.function.ops[place], 2.0**exponent
+        match op.kind:
+            case "input":
+                return self._input(int(op.immediates[0]), exponent)
+            case "constant":
+                return bench.constant(round(op.immediates[0] / step), self.word)
+            case "coefficient":
+                low, high = self.ends[place] / step
+                ends = math.floor(low) - _SPARE_COUNTS, math.ceil(high) + _SPARE_COUNTS
+                bench.ranges.bounds[len(bench.ops)] = ends
+                self.made.append((place, step))
+                return bench.coefficient(round((low + high) / 2), self.word)
+            case "add":
+                return bench.add(*(self._at(operand, exponent) for operand in op.operands))
+        exponents = [self.finest[operand] for operand in op.operands]
+        excess = exponent - sum(exponents) - BITS[self.word]
+        # A factor that nothing else reads can be made smaller for nothing.
+        for side in (1, 0):
+            if excess > 0 and op.operands[side] not in self.named:
+                exponents[side], excess = exponents[side] + excess, 0
+        factors = map(self._at, op.operands, exponents)
+        return bench.shifted(bench.apply("mul_high", *factors), -excess)
+
+    def _input(self, position: int, exponent: int) -> int:
+        bench, type = self.bench, self.signature.input_type
+        at = bench.confined(
+            bench.input(position, type), *self.signature.inputs[position].count_range
+        )
+        if BITS[type] < BITS[self.word]:
+            at = bench.resized(at, self.word)
+        dropped = max(exponent, 0)
+        at = bench.offset(bench.shifted(at, -dropped), -(self.centres[position] >> dropped))
+        return bench.shifted(bench.resized(at, self.word), dropped - exponent)

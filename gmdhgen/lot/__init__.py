@@ -1,0 +1,1 @@
+"""One network for many units, each with coefficients of its own."""

@@ -1,0 +1,97 @@
+"""A Program whose coefficients are fitted to units, and the chip's answers with each set."""
+
+import numpy as np
+
+from gmdhgen.arrays import Flags, Floats, Indices, Values
+from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.program import Function, Program
+from gmdhgen.ir.simulate import core_inputs, value_of
+from gmdhgen.lot.prior import Posterior, Prior, posterior
+from gmdhgen.lot.smooth import Smooth
+from gmdhgen.lot.units import Units
+from gmdhgen.signature import FLOAT32_MAX, Signature
+
+# Rows this close, as a share of every input's range, are repeats of one calibration point.
+_SAME_POINT = 0.01
+# Points are left out one at a time, unless that makes more rows than this in all the refits.
+_MOST_REFITTED_ROWS = 150_000
+_FEW_FOLDS = 8
+
+
+class Refittable:
+    """Its methods take units in physical values."""
+
+    def __init__(self, program: Program, signature: Signature, float_rules: str) -> None:
+        self.program, self.signature, self.float_rules = program, signature, float_rules
+        self.smooth = Smooth(program.core, signature.output.step if program.is_fixed else 1.0)
+        self.low, self.high = np.array(program.bounds or [(-FLOAT32_MAX, FLOAT32_MAX)], float).T
+
+    def inside(self, units: Units) -> Units:
+        """As the timed function sees them."""
+        rows = units.x.reshape(-1, units.x.shape[2])
+        return units.seen_as(core_inputs(self.program, rows, self.float_rules))
+
+    def posterior(self, units: Units, prior: Prior) -> Posterior:
+        return posterior(self.smooth, self.inside(units), prior)
+
+    def allows(self, coefficients: Floats) -> Flags:
+        return np.asarray((self.low - 0.5 < coefficients) & (coefficients < self.high + 0.5))
+
+    def stored(self, coefficients: Floats) -> Floats:
+        """The nearest that the chip can hold."""
+        held = np.nan_to_num(coefficients).clip(self.low, self.high)
+        if self.program.is_fixed:
+            return held.round()
+        # Libraries disagree on subnormal numbers, and SDCC's on -0.0.
+        is_normal = np.abs(held) >= np.finfo(np.float32).tiny
+        return np.where(is_normal, held, 0.0).astype(np.float32).astype(float)
+
+    def with_coefficients(self, coefficients: Floats) -> Program:
+        stored = self.stored(coefficients)
+        values = stored.astype(int) if self.program.is_fixed else stored
+        return self.program.with_coefficients(values.tolist())
+
+    def answers(self, units: Units, coefficients: Floats) -> Floats:
+        """What NAME_predict_with returns for each unit's rows, bit for bit."""
+        by_row = iter(np.repeat(self.stored(coefficients), units.y.shape[1], axis=0).T)
+
+        def run(function: Function, rows: Values) -> Values:
+            values: list[Values] = []
+            for op in function.ops:
+                operands = [values[at] for at in op.operands]
+                if op.kind == "call":
+                    values.append(run(self.program.core, np.array(operands).T))
+                elif op.kind == "coefficient":
+                    values.append(next(by_row).astype(DTYPES[op.type]))
+                else:
+                    values.append(value_of(op, operands, rows, self.float_rules))
+            return values[function.result]
+
+        rows = units.x.reshape(-1, units.x.shape[2])
+        return run(self.program.predict, rows).reshape(units.y.shape).astype(float)
+
+    def points(self, units: Units) -> Indices:
+        """For each row, the number of its calibration point within its unit."""
+        low, high = np.array([column.observed for column in self.signature.inputs]).T
+        used = self.program.core.used_inputs() or [0]
+        cells = ((units.x - low) / (_SAME_POINT * np.where(high > low, high - low, 1))).round()
+        numbers = (np.unique(each[:, used], axis=0, return_inverse=True)[1] for each in cells)
+        return np.array([each.reshape(-1) for each in numbers])
+
+    def folds(self, units: Units) -> Indices:
+        """For each row, the fold in which it is left out. Repeats of a point go together."""
+        points = self.points(units)
+        count = int(points.max()) + 1
+        if count * points.size <= _MOST_REFITTED_ROWS:
+            return points
+        return np.asarray(np.random.default_rng(0).permutation(count)[points] % _FEW_FOLDS)
+
+    def left_out_answers(self, units: Units, prior: Prior) -> Floats:
+        """Each row's answer, from its unit refitted without it."""
+        folds = self.folds(units)
+        unit_of, fold_of = np.nonzero(np.ones((len(units), folds.max() + 1)))
+        is_held = folds[unit_of] == fold_of[:, None]
+        copies = units.only(unit_of).without(is_held)
+        answers = self.answers(copies, prior.coefficients(self.posterior(copies, prior).z))
+        by_fold = np.where(is_held, answers, 0.0).reshape(len(units), -1, folds.shape[1])
+        return np.asarray(by_fold.sum(axis=1))

@@ -1,0 +1,65 @@
+"""Moves a model's coefficients between literals in its C and memory."""
+
+from msgspec.structs import replace
+
+from gmdhgen.emit.options import COEFFICIENTS
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.fixed.leeway import leeway
+from gmdhgen.front import Point
+from gmdhgen.ir.cost import price
+from gmdhgen.ir.program import Program
+from gmdhgen.modelfile import ModelFile
+from gmdhgen.selection.goal import Goal
+from gmdhgen.signature import Signature
+
+
+def exported_model(model: ModelFile, coefficients: str | None) -> ModelFile:
+    """The model whose C is written. With external coefficients, a unit's is its parent's."""
+    if not is_external(coefficients, model.lot is not None and model.unit is None):
+        return relocated(model, False)
+    return relocated(parent_of(model), True)
+
+
+def is_external(coefficients: str | None, by_default: bool) -> bool:
+    if coefficients not in (None, *COEFFICIENTS):
+        raise GmdhgenError(f"--coefficients: {coefficients!r} is neither literal nor external")
+    return by_default if coefficients is None else coefficients == "external"
+
+
+def parent_of(model: ModelFile) -> ModelFile:
+    """The model that a unit was refitted from, with that one point. Any other is its own."""
+    if model.unit is None:
+        return model
+    met = Goal(model.budget, model.target).accepts(model.unit.parent)
+    return replace(model, met=met, chosen=0, front=(model.unit.parent,), unit=None)
+
+
+def relocated(model: ModelFile, external: bool) -> ModelFile:
+    """With the chosen point alone, priced and judged as it then is."""
+    point = model.point
+    if point.program.external == external:
+        return model
+    origin = parent_of(model).point.program
+    program = replace(point.program, external=False, bounds=())
+    if external:
+        bounds = with_bounds(origin, model.signature).bounds
+        program = replace(program, external=True, bounds=bounds)
+    # The stored time rests on the table's rows, so only its change is priced anew.
+    old, new = (price(each, model.target, None) for each in (point.program, program))
+    cost = replace(new, cycles=point.cost.cycles + new.cycles - old.cycles)
+    moved = Point(point.errors, point.basis, cost, point.network, program)
+    met = Goal(model.budget, model.target).accepts(moved) and not model.is_in_doubt
+    return replace(model, met=met, chosen=0, front=(moved,), lot=None, unit=None)
+
+
+def with_bounds(program: Program, signature: Signature) -> Program:
+    """As it is when its coefficients are external."""
+    if program.is_classifier or not program.core.count("coefficient"):
+        raise GmdhgenError("the model has no coefficients to refit or to keep in memory")
+    if program.external:
+        return program
+    try:
+        bounds = tuple(leeway(program.core, signature)) if program.is_fixed else ()
+    except OverflowError as error:
+        raise GmdhgenError(f"the model file is damaged: in its program, {error}") from None
+    return replace(program, external=True, bounds=bounds)

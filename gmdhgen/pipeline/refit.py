@@ -1,0 +1,134 @@
+"""Fits a model's coefficients to one unit's rows, and judges that unit."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from gmdhgen.arrays import Floats
+from gmdhgen.data.dataset import Dataset, read_dataset
+from gmdhgen.data.model_rows import ModelRows, named_as, warn_outside
+from gmdhgen.data.table import Table
+from gmdhgen.data.units import rows_by_unit
+from gmdhgen.errors import GmdhgenError
+from gmdhgen.front import Basis, Errors, Point
+from gmdhgen.lot.lone_prior import lone_prior
+from gmdhgen.lot.outlook import expected_errors, prior_of
+from gmdhgen.lot.refittable import Refittable
+from gmdhgen.lot.units import Units, unit_errors, worst_of
+from gmdhgen.modelfile import Fault, ModelFile, TableDigest, Unit
+from gmdhgen.pipeline.coefficients import parent_of, with_bounds
+from gmdhgen.selection.goal import Goal
+
+_MOST_ROWS = 20_000
+# Without a lot, the points are evidence only if they outnumber the coefficients by so many,
+_SPARE_POINTS = 3
+# and cover this share of every input's range.
+_LEAST_COVER = 0.5
+
+
+def unit_tables(model: ModelFile, table: Table, column: str | None) -> dict[str | None, Dataset]:
+    """Each unit's rows. With no `column` they are all one unit's, whose name may be unknown."""
+    signature, table = model.signature, named_as(table, model.signature)
+    data, kept = read_dataset(table, signature.input_names, signature.output.name, column)
+    warn_outside(
+        data.x, signature, f"{table.label}: ", lambda r: f"{table.place} {table.lines[kept[r]]}"
+    )
+    model.budget.check_readings(data.y, f"{table.label}: {signature.output.name!r}")
+    if column is not None:
+        return {name: data.rows(rows) for name, rows in rows_by_unit(table, column, kept).items()}
+    names: list[str | None] = [None]
+    if model.lot and table.has(model.lot.column):
+        names = [*rows_by_unit(table, model.lot.column, kept)] or names
+        if len(names) > 1:
+            raise GmdhgenError(
+                f"{table.label}: {model.lot.column!r} names {len(names)} units; "
+                f"add --per-unit to refit each"
+            )
+    return {names[0]: data}
+
+
+class Refitter:
+    """A unit's file stands for the model that it came from."""
+
+    def __init__(self, model: ModelFile) -> None:
+        self.model = parent_of(model)
+        self.goal = Goal(model.budget, model.target)
+        program = with_bounds(self.model.point.program, model.signature)
+        self.refittable = Refittable(program, model.signature, model.target.float_rules)
+
+    def refit(self, data: Dataset, name: str | None) -> ModelFile:
+        """Coefficients that are out of bounds are cut to them, and the unit is marked so."""
+        with np.errstate(all="ignore"):
+            try:
+                point, faults, distance = self._fitted(data)
+            except np.linalg.LinAlgError:
+                which = "the unit" if name is None else f"unit {name!r}"
+                raise GmdhgenError(f"{which} lies too far from the model to be fitted") from None
+        # Without evidence, the figures of an exact fit are not held against a limit either.
+        if not self.goal.reaches(point.errors) and "too_few_points" not in faults:
+            faults.append("over_limit")
+        if not self.goal.affords(point.cost):
+            faults.append("over_cost")
+        return replace(
+            self.model,
+            met=not faults,
+            table=TableDigest(len(data), data.digest()),
+            chosen=0,
+            front=(point,),
+            unit=Unit(name, tuple(faults), distance, self.model.point),
+        )
+
+    def _fitted(self, data: Dataset) -> tuple[Point, list[Fault], float | None]:
+        model, parent, lot = self.refittable, self.model.point, self.model.lot
+        unit = Units.of([data.at_most(_MOST_ROWS)], self.model.budget)
+        spread, count = parent.spread, parent.program.core.count("coefficient")
+        prior = prior_of(spread) if spread else lone_prior(model, unit, parent.misfit.rmse)
+        found = model.posterior(unit, prior)
+        coefficients, points = prior.coefficients(found.z), int(model.points(unit).max()) + 1
+        faults: list[Fault] = [] if model.allows(coefficients).all() else ["out_of_bounds"]
+        errors = [self.errors_of(unit, model.answers(unit, coefficients))]
+        # With few points, leaving one out tests a worse fit than the one that is made.
+        if spread is None or points >= 2 * count:
+            errors.append(self.errors_of(unit, model.left_out_answers(unit, prior)))
+        if spread and lot:
+            rows, distance = np.array(lot.probes), float(found.distances[0])
+            probes = Units.of([Dataset(rows[:, :-1], rows[:, -1])], self.model.budget)
+            errors.append(expected_errors(model, spread, unit, found, probes, self.model.budget))
+            basis = Basis("expected", len(data))
+            faults += ["far_from_lot"] if distance > spread.far else []
+        else:
+            basis, distance = Basis("folds", len(data), int(model.folds(unit).max()) + 1), None
+            if points < count + _SPARE_POINTS or not self._covers(data):
+                faults.append("too_few_points")
+        worst = worst_of(errors)
+        if not np.isfinite([worst.sse, distance or 0]).all():
+            raise np.linalg.LinAlgError
+        fitted = model.with_coefficients(coefficients[0]).core.coefficients()
+        program = parent.program.with_coefficients(fitted)
+        network = replace(parent.network, lines=())
+        return Point(worst, basis, parent.cost, network, program), faults, distance
+
+    def errors_of(self, units: Units, answers: Floats) -> Errors:
+        count = self.refittable.program.core.count("coefficient")
+        return worst_of(unit_errors(units, answers, count, self.model.budget))
+
+    def _covers(self, data: Dataset) -> bool:
+        used = self.refittable.program.core.used_inputs()
+        spans = [np.ptp(self.model.signature.inputs[at].observed) for at in used]
+        return bool((np.ptp(data.x[:, used], axis=0) >= _LEAST_COVER * np.array(spans)).all())
+
+
+def lot_answers(model: ModelFile, table: Table, rows: ModelRows) -> tuple[Floats, Errors]:
+    """For a lot's model: each row's answer from its unit refitted without it, and the errors."""
+    assert model.lot and model.point.spread and rows.y is not None
+    data, refitter = Dataset(rows.x, rows.y), Refitter(model)
+    by_unit = {"": np.arange(len(data))}
+    if table.has(model.lot.column):
+        by_unit = rows_by_unit(table, model.lot.column, np.searchsorted(table.lines, rows.lines))
+    answers, errors = np.full(len(data), np.nan), []
+    with np.errstate(all="ignore"):
+        for own in by_unit.values() or [np.arange(len(data))]:
+            unit = Units.of([data.rows(own)], model.budget)
+            found = refitter.refittable.left_out_answers(unit, prior_of(model.point.spread))
+            answers[own] = found[0]
+            errors.append(refitter.errors_of(unit, found))
+    return answers, worst_of(errors)
