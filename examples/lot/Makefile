@@ -2,8 +2,10 @@
 GMDHGEN ?= gmdhgen
 EFFORT ?= normal
 
+# simavr loads one file, so the EEPROM's records replace the firmware's end record.
 run: build/firmware.hex build/unit.eep
-	simavr -m atmega328p -f 16000000 -ff build/firmware.hex -ee build/unit.eep
+	grep -v :00000001FF build/firmware.hex | cat - build/unit.eep > build/image.hex
+	simavr -m atmega328p -f 16000000 build/image.hex
 
 # Once for the product: the network, and the one firmware that every unit gets.
 build/sensor.json: lot.csv

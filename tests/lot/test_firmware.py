@@ -82,7 +82,8 @@ def test_the_loader_takes_a_sound_blob_and_nothing_else(cli, lot_file, arithmeti
     assert blob[:4] == b"GM\x01" + bytes([struct.calcsize(CODES[arithmetic])])
     assert blob == sealed(blob, arithmetic, values)
 
-    foreign = gmdhgen.fit({"x": range(9), "y": range(9)}, target="uno", effort="quick").blob()
+    line = {"x": range(9), "y": range(1, 28, 3)}
+    foreign = gmdhgen.fit(line, target="uno", effort="quick").blob()
     cases = [(blob, OK), (blob + b"\xff" * 9, OK), (b"GM\x02" + blob[3:], WRONG_FORMAT)]
     cases += [(blob[:size], TOO_SHORT) for size in range(len(blob))]
     cases += [(bytes([fill]) * len(blob), ERASED) for fill in (0, 255)]

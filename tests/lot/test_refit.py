@@ -83,7 +83,7 @@ def test_a_coefficient_out_of_bounds_is_never_written(cli, lot_file, new_unit):
 def test_without_a_lot_only_points_to_spare_are_evidence(cli, arithmetic):
     def table(name, count, gain=1.0, offset=0.0, reach=1.0):
         x = np.linspace(0.01, reach, count)
-        return write_table(name, x=x, y=offset + gain * np.sin(2 * x))
+        return write_table(name, x=x, y=0.3 + offset + gain * np.sin(2 * x))
 
     limits = ("--max-abs-error=0.002", "--arithmetic", arithmetic, "--criterion=mdl")
     assert cli("fit", table("t.csv", 60), *QUICK, *limits, "-o=m.json").status == 0
