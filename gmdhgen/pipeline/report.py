@@ -12,6 +12,7 @@ from gmdhgen.modelfile import ModelFile
 from gmdhgen.options import Reading
 from gmdhgen.pipeline.chips import stand_in_rows
 from gmdhgen.pipeline.export import at_point
+from gmdhgen.pipeline.refit import lot_answers
 from gmdhgen.report.decisions import Decisions
 from gmdhgen.report.misses import Misses
 from gmdhgen.report.page import page
@@ -38,13 +39,18 @@ def report(
 
 def _with_table(subject: Subject, table: Table, reading: Reading | None) -> Subject:
     model, output = subject.model, subject.model.signature.output.name
-    rows, answers = model_rows(table, model.signature), None
+    rows = model_rows(table, model.signature)
+    answers: Misses | Decisions | None = None
     if rows.y is None:
         table.warn(f"no column {output!r}, so the error is not measured")
     else:
         model.budget.check_readings(rows.y, f"{table.label}: {output!r}")
-        kind = Decisions if model.signature.has_classes else Misses
-        answers = kind(model, Dataset(rows.x, rows.y), rows.lines)
+        data = Dataset(rows.x, rows.y)
+        if model.signature.has_classes:
+            answers = Decisions(model, data, rows.lines)
+        else:
+            refitted = lot_answers(model, table, rows) if model.point.spread else None
+            answers = Misses(model, data, rows.lines, refitted)
     return replace(
         subject,
         timed_rows=rows.x[spread(len(rows.x), _MOST_TIMED_ROWS)],

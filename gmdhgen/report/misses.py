@@ -27,14 +27,20 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Misses:
-    """`lines` are the rows' places in their file."""
+    """`lines` are the rows' places in their file.
+
+    A lot's model answers through its refitted units: `refitted` has those answers and errors.
+    """
 
     model: ModelFile
     data: Dataset
     lines: Indices
+    refitted: tuple[Floats, Errors] | None = None
 
     @cached_property
     def predicted(self) -> Floats:
+        if self.refitted:
+            return self.refitted[0]
         program, rules = self.model.point.program, self.model.target.float_rules
         return answers(program, self.data.x, rules).astype(float)
 
@@ -44,6 +50,8 @@ class Misses:
 
     @cached_property
     def errors(self) -> Errors:
+        if self.refitted:
+            return self.refitted[1]
         coefficients = self.model.point.program.core.count("coefficient")
         return measure(self.predicted, self.data.y, coefficients, self.model.budget)
 

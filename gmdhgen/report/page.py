@@ -11,6 +11,7 @@ from gmdhgen.emit.c import model_id
 from gmdhgen.emit.equations import equations
 from gmdhgen.emit.legend import legend
 from gmdhgen.emit.names import printable
+from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import counted, format_percent
 from gmdhgen.report import reproduce
 from gmdhgen.report.classification import class_sections
@@ -41,7 +42,7 @@ def page(subject: Subject, verdict: Verdict) -> str:
         model_id=model_id(program),
         version=VERSION,
         verdict=verdict,
-        advice=[] if model.met else [way_out(model), *fixed_point_advice(model)],
+        advice=_advice(model),
         chip=evidence.chip_text(model.target),
         operations=evidence.operations_text(model),
         front_plot=front_plot(model),
@@ -54,6 +55,12 @@ def page(subject: Subject, verdict: Verdict) -> str:
         check_commands=reproduce.check_commands(subject),
         fit_command=reproduce.fit_command(subject),
     )
+
+
+def _advice(model: ModelFile) -> list[str]:
+    if model.unit is not None:
+        return [f"{text}." for text in evidence.fault_texts(model)]
+    return [] if model.met else [way_out(model), *fixed_point_advice(model)]
 
 
 def _in_column(value: float, column: Column, digits: int = 5) -> str:

@@ -40,6 +40,9 @@ def fit_command(subject: Subject) -> str:
     is_at_hand = subject.is_fitted_table and subject.reading is not None
     table = _table(subject) if is_at_hand else [[FITTED_TABLE]]
     output = ["-o", f"again/{subject.model_name}"]
+    if subject.model.unit is not None:
+        # A unit's file stands for the model that it came from.
+        return _command(["refit", _file_word(subject.model_name)], *table, output)
     return _command(["fit"], *table, *fit_flags(subject.stored), output)
 
 
@@ -130,7 +133,7 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
     if basis.folds is not None:
         yield "folds", str(basis.folds)
     if basis.group is not None:
-        yield "group", basis.group
+        yield "per_unit" if model.lot else "group", basis.group
 
 
 def _listed(names: Sequence[str]) -> str:
