@@ -13,7 +13,8 @@ from gmdhgen.confusion import allowed_misses
 
 # A limit that is only just kept on these rows fails on half of all others. So the first aims
 # leave this many standard deviations of room.
-_ROOM = (2.0, 1.5, 1.0, 0.5, 0.0)
+MOST_ROOM = 2.0
+_ROOM_STEP = 0.5
 _RELAXATION = math.sqrt(2)
 # In nats: about what rounding the tables to bytes moves a sum by.
 _CLEARANCE = 1 / 16
@@ -55,7 +56,7 @@ class _Need(NamedTuple):
     odds: Singles
 
 
-def tilt(evidence: Sequence[Verdicts], limits: Limits) -> Tilt:
+def tilt(evidence: Sequence[Verdicts], limits: Limits, room: float = MOST_ROOM) -> Tilt:
     """The least biases that keep all limits with room or, failing that, miss them all alike."""
     classes, rate = len(evidence[0].odds), limits.max_error_rate
     limited = [
@@ -63,7 +64,7 @@ def tilt(evidence: Sequence[Verdicts], limits: Limits) -> Tilt:
         for at, recall in sorted(limits.min_recall.items())
         for odds, y in evidence
     ]
-    for concessions, aim in enumerate(_aims()):
+    for concessions, aim in enumerate(_aims(room)):
         needs = [
             _Need(at, odds.shape[1] - aim.misses(share, odds.shape[1]), odds)
             for at, share, odds in limited
@@ -76,8 +77,8 @@ def tilt(evidence: Sequence[Verdicts], limits: Limits) -> Tilt:
     raise AssertionError("an aim that allows every miss is always met")
 
 
-def _aims() -> Iterator[_Aim]:
-    yield from (_Aim(room, 1.0) for room in _ROOM)
+def _aims(most: float) -> Iterator[_Aim]:
+    yield from (_Aim(room, 1.0) for room in np.arange(most, -_ROOM_STEP / 2, -_ROOM_STEP).tolist())
     yield from (_Aim(0.0, _RELAXATION**step) for step in count(1))
 
 

@@ -3,16 +3,16 @@
 import numpy as np
 
 from gmdhgen.arrays import Indices
-from gmdhgen.bayes.discretise import thresholds
+from gmdhgen.bayes.discretise import Cutter, thresholds
 from gmdhgen.bayes.examples import MISSING, Codes, Examples
 from gmdhgen.ir.classifier import Bins
 
 Binning = tuple[Bins, ...]
 
 
-def learn_binning(examples: Examples) -> Binning:
+def learn_binning(examples: Examples, cutter: Cutter = thresholds) -> Binning:
     return tuple(
-        _learn_bins(codes, values, examples)
+        _learn_bins(codes, values, examples, cutter)
         for codes, values in zip(examples.x.T, examples.values, strict=True)
     )
 
@@ -22,10 +22,10 @@ def binned(x: Codes, binning: Binning) -> Indices:
     return np.array([bins.of(codes, MISSING) for bins, codes in zip(binning, x.T, strict=True)])
 
 
-def _learn_bins(codes: Codes, values: int | None, examples: Examples) -> Bins:
+def _learn_bins(codes: Codes, values: int | None, examples: Examples, cutter: Cutter) -> Bins:
     if values is None:
         present = codes != MISSING
-        cuts = thresholds(codes[present], examples.y[present], examples.classes)
+        cuts = cutter(codes[present], examples.y[present], examples.classes)
         bins = Bins(len(cuts) + 1, cuts)
     else:
         bins = Bins(max(values, 1), None)

@@ -11,6 +11,7 @@ import numpy as np
 from gmdhgen.arrays import Floats, Indices, Singles
 from gmdhgen.bayes.binning import binned
 from gmdhgen.bayes.costs import node_costs, prior_costs
+from gmdhgen.bayes.discretise import Cutter, thresholds
 from gmdhgen.bayes.examples import Examples
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.tally import Tally
@@ -27,14 +28,14 @@ class HeldOut:
     They come from cuts and tables that were learned without the row.
     """
 
-    def __init__(self, examples: Examples, seed: int) -> None:
+    def __init__(self, examples: Examples, seed: int, cutter: Cutter = thresholds) -> None:
         groups = examples.groups
         if groups is not None and not np.ptp(groups):
             groups = None
         dealt = stratified_folds(examples.y, _FOLDS, seed, groups)
         folds = [held for held in dealt if len(held)]
         self.y = examples.y[np.concatenate(folds)]
-        tallies = [Tally(examples.rows(others(held, len(examples)))) for held in folds]
+        tallies = [Tally(examples.rows(others(held, len(examples))), cutter) for held in folds]
         parts = [(t, binned(examples.x[h], t.binning)) for t, h in zip(tallies, folds, strict=True)]
         own = self.y * len(self.y) + np.arange(len(self.y))
         priors = [prior_costs(tally) for tally in tallies]

@@ -1,5 +1,7 @@
 """The K2 search for a network, from a naive Bayes start."""
 
+from collections.abc import Container
+
 from gmdhgen.bayes.network import Network, Node
 from gmdhgen.bayes.scores import node_score, npfldf_weight
 from gmdhgen.bayes.tally import Tally
@@ -11,9 +13,15 @@ _WEIGHT_DIGITS = 9
 _LARGEST_TABLE = 1 << 24
 
 
-def k2(tally: Tally, score: str, max_parents: int, largest_table: int = _LARGEST_TABLE) -> Network:
+def k2(
+    tally: Tally,
+    score: str,
+    max_parents: int,
+    largest_table: int = _LARGEST_TABLE,
+    among: Container[int] | None = None,
+) -> Network:
     """`max_parents` counts the class. A lower limit gives the same network, `limited`."""
-    order = feature_order(tally, score)
+    order = [f for f in feature_order(tally, score) if among is None or f in among]
     most_cells = largest_table // tally.classes
     nodes = (
         _with_parents(tally, feature, order[:at], score, max_parents, most_cells)

@@ -40,8 +40,9 @@ class Pruner:
         self._price, self._max_price = price, max_price
         self._pruned: set[Network] = set()
 
-    def prune(self, network: Network) -> None:
-        """Goes down to no features, or until it joins the path of an earlier call."""
+    def prune(self, network: Network) -> list[Network]:
+        """The path down to no features, or to where it joins the path of an earlier call."""
+        path = [network]
         odds = self._held_out.odds(network)
         self._record(network, odds)
         queue = self._ranked(network, odds)
@@ -52,6 +53,8 @@ class Pruner:
                 # The step that comes within the limit decides the model, so try them all.
                 self._ranked(network, odds)
             network, odds = smaller, self._held_out.changed(odds, network, smaller)
+            path.append(network)
+        return path
 
     def _ranked(self, network: Network, odds: Singles) -> list[tuple[float, _Drop]]:
         return sorted((self._worth(network, d.applied(network), odds), d) for d in _drops(network))

@@ -3,16 +3,18 @@
 Nothing here is given the rows that certify a model. Its choices rest on folds of its own rows.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.bayes.biases import Verdicts, tilt
+from gmdhgen.bayes.biases import MOST_ROOM, Verdicts, tilt
 from gmdhgen.bayes.binning import Binning
 from gmdhgen.bayes.costs import Costs, estimate
+from gmdhgen.bayes.discretise import Cutter, even_thresholds, thresholds
 from gmdhgen.bayes.examples import Examples
 from gmdhgen.bayes.held_out import HeldOut
 from gmdhgen.bayes.k2 import k2
@@ -25,6 +27,16 @@ from gmdhgen.bayes.tally import Tally
 
 # The largest array that a compiler for an 8-bit chip takes.
 _LARGEST_TABLE = (1 << 15) - 1
+# K2's work grows with the square of the features, so it links only this many of the most useful.
+_MOST_LINKED = 36
+# A search over this many bins ends after two steps, or one.
+_FEWER_BINS = (4, 2)
+_EVEN_BINS = (16, 8)
+# Only Fayyad and Irani's own cuts are searched with every score.
+_SCORES_FOR_OTHER_CUTS = 1
+# With no limit on the error rate nothing bounds the false alarms that room costs, so models with
+# less room are offered too.
+_LESS_ROOM = 1.0
 
 # Positive, and quick: it is asked of thousands of networks.
 Price = Callable[[Network, Binning], float]
@@ -63,47 +75,97 @@ def search_front(
     """By rising price, each better than the last, whether `limits` allow its price or not.
 
     K2 runs with each score and each parent limit up to `max_parents`, and every network that it
-    gives is pruned.
+    gives is pruned. So it does with coarser and finer cuts. Where only recalls are limited, a
+    second such front follows, whose models keep them with less room.
     """
-    tally, held_out = Tally(train), HeldOut(train, seed)
-    loss = Loss(held_out.y, train.classes, limits)
+    cuttings = list(_cuttings(train, limits))
+    pruned: list[_Pruned] = []
+    for at, (cutter, tally) in enumerate(cuttings):
+        tried = scores[:_SCORES_FOR_OTHER_CUTS] if at else scores
+        pruned += _pruned(tally, HeldOut(train, seed, cutter), price, limits, tried, max_parents)
+        progress((at + 1) / len(cuttings))
+    pruned.sort(key=lambda each: each.price)
+    only_recall = limits.min_recall and limits.max_error_rate is None
+    front = []
+    for room in (MOST_ROOM, _LESS_ROOM) if only_recall else (MOST_ROOM,):
+        finished = (_finished(each, train, limits, room) for each in pruned)
+        front += [candidate for candidate, _ in _improving(finished, lambda pair: pair[1])]
+    return front
+
+
+class _Pruned(NamedTuple):
+    price: float
+    network: Network
+    run: tuple[str, int]
+    tally: Tally
+    held_out: HeldOut
+
+
+def _cuttings(train: Examples, limits: Limits) -> Iterator[tuple[Cutter, Tally]]:
+    """Those that differ, Fayyad and Irani's first."""
+    cutters: list[Cutter] = [thresholds, *(partial(thresholds, most_bins=n) for n in _FEWER_BINS)]
+    if limits.min_recall:
+        cutters += [partial(even_thresholds, bins=bins) for bins in _EVEN_BINS]
+    seen = set()
+    for cutter in cutters:
+        if (tally := Tally(train, cutter)).binning not in seen:
+            seen.add(tally.binning)
+            yield cutter, tally
+
+
+def _pruned(
+    tally: Tally,
+    held_out: HeldOut,
+    price: Price,
+    limits: Limits,
+    scores: Sequence[str],
+    max_parents: int,
+) -> list[_Pruned]:
+    """The networks on these bins that have a lower loss than every cheaper one."""
+    loss = Loss(held_out.y, tally.classes, limits)
     pruner = Pruner(held_out, loss, lambda network: price(network, tally.binning), limits.max_price)
-    origins: dict[Network, tuple[str, int]] = {}
-    starts = _starts(tally, scores, max_parents)
-    for done, (start, run) in enumerate(starts.items(), 1):
+    # A feature with one bin tells nothing.
+    path = pruner.prune(
+        Network(tuple(Node(f) for f in tally.features if tally.binning[f].size > 1))
+    )
+    linked = next(network for network in path if len(network.nodes) <= _MOST_LINKED)
+    runs = dict.fromkeys(pruner.trials, (scores[0], 1))
+    for start, run in _starts(tally, scores, max_parents, {f for f, _ in linked.nodes}).items():
         pruner.prune(start)
-        progress(done / len(starts))
-        origins |= {network: run for network in pruner.trials if network not in origins}
-
+        runs |= {network: run for network in pruner.trials if network not in runs}
     trials = pruner.trials
-    shortlist = _improving(sorted(trials, key=trials.__getitem__), lambda n: (trials[n].loss,))
+    return [
+        _Pruned(trials[n].price, n, runs[n], tally, held_out)
+        for n in _improving(sorted(trials, key=trials.__getitem__), lambda n: (trials[n].loss,))
+    ]
 
-    def finish(network: Network) -> tuple[Candidate, tuple[float, float]]:
-        folds = Verdicts(held_out.odds(network), held_out.y)
-        biases, concessions = np.zeros(train.classes), 0
-        if limits.min_recall:
-            # The folds are honest, but their cuts differ from the model's, so both must agree.
-            own = -estimate(tally, network).sums(train.x).T.astype(np.float32)
-            biases, concessions = tilt([folds, Verdicts(own, train.y)], limits)
-        costs, expected = estimate(tally, network, biases), folds.misses(biases) / len(train)
-        candidate = Candidate(network, costs, biases, *origins[network], expected)
-        return candidate, (concessions, expected)
 
-    return [candidate for candidate, _ in _improving(map(finish, shortlist), lambda pair: pair[1])]
+def _finished(
+    pruned: _Pruned, train: Examples, limits: Limits, room: float
+) -> tuple[Candidate, tuple[float, float]]:
+    """The candidate, with its concessions and its error rate on the search's folds."""
+    _, network, run, tally, held_out = pruned
+    folds = Verdicts(held_out.odds(network), held_out.y)
+    biases, concessions = np.zeros(train.classes), 0
+    if limits.min_recall:
+        # The folds are honest, but their cuts differ from the model's, so both must agree.
+        own = -estimate(tally, network).sums(train.x).T.astype(np.float32)
+        biases, concessions = tilt([folds, Verdicts(own, train.y)], limits, room)
+    costs, expected = estimate(tally, network, biases), folds.misses(biases) / len(train)
+    return Candidate(network, costs, biases, *run, expected), (concessions, expected)
 
 
 def _starts(
-    tally: Tally, scores: Sequence[str], max_parents: int
+    tally: Tally, scores: Sequence[str], max_parents: int, features: Container[int]
 ) -> dict[Network, tuple[str, int]]:
-    """K2's distinct networks, naive Bayes first, each with the first run that gives it."""
-    networks = {score: k2(tally, score, max_parents, _LARGEST_TABLE) for score in scores}
+    """K2's distinct networks, each with the first run that gives it."""
+    networks = {score: k2(tally, score, max_parents, _LARGEST_TABLE, features) for score in scores}
     starts: dict[Network, tuple[str, int]] = {}
-    for limit in range(1, max_parents + 1):
+    for limit in range(2, max_parents + 1):
         for score, network in networks.items():
-            nodes = network.limited(limit).nodes
-            # The order of parents changes nothing, and a feature with one bin tells nothing.
-            useful = (Node(f, tuple(sorted(p))) for f, p in nodes if tally.binning[f].size > 1)
-            starts.setdefault(Network(tuple(useful)), (score, limit))
+            # The order of parents changes nothing.
+            nodes = (Node(f, tuple(sorted(p))) for f, p in network.limited(limit).nodes)
+            starts.setdefault(Network(tuple(nodes)), (score, limit))
     return starts
 
 

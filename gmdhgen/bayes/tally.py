@@ -4,6 +4,7 @@ import numpy as np
 
 from gmdhgen.arrays import Indices
 from gmdhgen.bayes.binning import binned, learn_binning
+from gmdhgen.bayes.discretise import Cutter, thresholds
 from gmdhgen.bayes.examples import Examples
 from gmdhgen.bayes.network import Node
 
@@ -11,8 +12,8 @@ from gmdhgen.bayes.network import Node
 class Tally:
     """Training rows in the bins that were learned from them."""
 
-    def __init__(self, examples: Examples) -> None:
-        self.binning = learn_binning(examples)
+    def __init__(self, examples: Examples, cutter: Cutter = thresholds) -> None:
+        self.binning = learn_binning(examples, cutter)
         self.classes = examples.classes
         self.class_counts = np.bincount(examples.y, minlength=self.classes)
         self._bins = binned(examples.x, self.binning)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gmdhgen.arrays import Floats, Indices
 from gmdhgen.data.codes import class_codes, input_codes
 from gmdhgen.data.dataset import Dataset, by_column, declared_ranges
-from gmdhgen.data.nominal import hardly_repeat, is_nominal, labels_of
+from gmdhgen.data.nominal import hardly_repeat, is_nominal, labels_of, spelled_labels
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.options import FitOptions
@@ -72,7 +72,7 @@ def _classes(table: Table, name: str) -> Column:
 
 
 def _nominal(table: Table, name: str) -> Column:
-    labels = labels_of(table.column(name))
+    labels = spelled_labels(table, name)
     if not 1 <= len(labels) <= MOST_LABELS:
         raise GmdhgenError(
             f"{table.label}: {name!r} has {counted(len(labels), 'value')}, and a nominal column "

@@ -6,7 +6,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.cells import Cells
-from gmdhgen.data.table import tidy
+from gmdhgen.data.table import Table, tidy
 from gmdhgen.labels import label_key
 from gmdhgen.signature import MOST_LABELS
 
@@ -14,7 +14,10 @@ _FEW_LABELS = 20
 
 
 def is_nominal(cells: Cells) -> bool:
-    return cells.declared is not None or not (cells.is_numeric or cells.is_empty)
+    """Declared labels, text, or a few values such as 2, 4 and more, of which some are text."""
+    if cells.declared is not None or not len(cells.words):
+        return cells.declared is not None
+    return not cells.is_numeric or len(labels_of(cells)) <= min(_FEW_LABELS, len(cells.values) / 2)
 
 
 def is_identifier(cells: Cells) -> bool:
@@ -36,6 +39,22 @@ def labels_of(cells: Cells) -> tuple[str, ...]:
     numbers = np.unique(cells.values[~np.isnan(cells.values)] + 0.0).tolist()
     words = sorted({tidy(word) for word in set(cells.words.tolist())})
     return (*(repr(number).removesuffix(".0") for number in numbers), *words)
+
+
+def spelled_labels(table: Table, name: str) -> tuple[str, ...]:
+    """As `labels_of`, but a number keeps the table's own spelling, such as 007 or 1.50."""
+    cells = table.column(name)
+    labels = labels_of(cells)
+    if cells.declared is not None or np.isnan(cells.values).all():
+        return labels
+    spellings: dict[str | float, list[str]] = {}
+    for text in sorted(filter(None, set(table.as_written(name))), key=lambda t: (len(t), t)):
+        if isinstance(key := label_key(text), float):
+            spellings.setdefault(key, []).append(text)
+    for first, second, *_ in (texts for texts in spellings.values() if len(texts) > 1):
+        table.warn(f"{first!r} and {second!r} in {name!r} are the same number, and so one label")
+        break
+    return tuple(spellings.get(label_key(label), [label])[0] for label in labels)
 
 
 def positions(cells: Cells, labels: Sequence[str]) -> Floats:

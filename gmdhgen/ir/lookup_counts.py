@@ -1,6 +1,6 @@
 """Counts what a classifier spends its time and bytes on, by the names of the prices."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Outline(NamedTuple):
 
 def lookup_counts(outline: Outline) -> dict[str, int]:
     classes, tables = outline.classes, len(outline.tables)
-    counts = Counter(call=1, data_bytes=classes, tables=tables)
+    counts = defaultdict(int, call=1, data_bytes=classes, tables=tables)
     kind = "few" if classes <= FEW_CLASSES else "many"
     counts[f"{kind}_classes"], counts[f"{kind}_tables"] = classes, tables
     counts[f"{kind}_costs"] = tables * classes
@@ -58,7 +58,7 @@ def lookup_counts(outline: Outline) -> dict[str, int]:
     return counts
 
 
-def _count_inputs(counts: Counter[str], outline: Outline, positions: Collection[int]) -> None:
+def _count_inputs(counts: dict[str, int], outline: Outline, positions: Collection[int]) -> None:
     input_bytes = BITS[outline.input_type] // 8
     for position in positions:
         size, thresholds, _ = outline.bins[position]

@@ -1,10 +1,12 @@
 """Gives a model that was fitted to all rows the errors of its twins in the folds."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from gmdhgen.arrays import Floats
 from gmdhgen.confusion import Confusion
 from gmdhgen.front import Errors, Point
 from gmdhgen.selection.criteria import measure
@@ -12,6 +14,8 @@ from gmdhgen.selection.evaluator import Evaluator
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.thinning import undominated
 from gmdhgen.selection.validation import Validation
+
+_SLIGHT_ERROR_RATE = 0.05
 
 
 def cross_validated(
@@ -39,23 +43,28 @@ def cross_validated(
 def _with_folds(
     point: Point, fronts: list[list[Point]], validation: Validation, judge: Evaluator
 ) -> Point:
-    """A classifier's twin in a fold is the one that costs most nearly the same."""
+    """A classifier's twin in a fold is the one that is most like it on its own rows."""
     data, goal = validation.train, judge.goal
-
-    def distance(twin: Point) -> float:
-        own, other = point.cost, twin.cost
-        return float(
-            np.abs(np.log([own.cycles / other.cycles, own.flash_bytes / other.flash_bytes])).sum()
-        )
 
     predicted = np.empty(len(data))
     for front, held in zip(fronts, validation.folds, strict=True):
-        predicted[held] = judge.predictions(min(front, key=distance).program, data.rows(held))
+        predicted[held] = judge.predictions(
+            min(front, key=partial(_distance, point)).program, data.rows(held)
+        )
     held_out = Confusion.of(judge.signature.output.labels, data.y, predicted)
     if goal.reaches(held_out) and not goal.reaches(point.errors):
         # Lucky folds must not vouch for a model that misses the limit on its own rows.
         return point
     return replace(point, errors=held_out, basis=validation.basis)
+
+
+def _distance(one: Point, other: Point) -> float:
+    def traits(point: Point) -> Floats:
+        assert isinstance(point.errors, Confusion)
+        error = point.errors.error_rate + _SLIGHT_ERROR_RATE
+        return np.log([point.cost.cycles, point.cost.flash_bytes, error])
+
+    return float(np.abs(traits(one) - traits(other)).sum())
 
 
 def _twin(point: Point, front: Sequence[Point], goal: Goal) -> Point:
