@@ -90,7 +90,7 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add = parser.add_argument_group("data").add_argument
     add("--predict", metavar="COLUMN", help="the output (default: the last numeric column)")
     add("--inputs", type=_names, action="extend", metavar="A,B", help="default: all the others")
-    add("--ignore", type=_names, action="extend", metavar="A,B", help="columns to leave out")
+    add_ignore(add)
     add(
         "--range",
         type=_range,
@@ -135,6 +135,10 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add_nominal(add)
     add("--score", choices=SCORES, help="K2's (default: bayes; under a limit, each in turn)")
     add("--max-parents", type=int, metavar="P", help="the class included (default: 2, or searched)")
+
+
+def add_ignore(add: Callable[..., object]) -> None:
+    add("--ignore", type=_names, action="extend", metavar="A,B", help="columns to leave out")
 
 
 def add_nominal(add: Callable[..., object]) -> None:

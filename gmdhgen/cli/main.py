@@ -13,6 +13,7 @@ from gmdhgen.cli import (
     calibrate,
     export,
     fit,
+    inspect,
     path,
     predict,
     refit,
@@ -39,6 +40,15 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise GmdhgenError(f"{message} (see {self.prog} --help)")
 
+    def _match_arguments_partial(
+        self, actions: Sequence[argparse.Action], arg_strings_pattern: str
+    ) -> list[int]:
+        """Python 3.11 takes an optional TABLE for absent at the first flag. This lets it wait."""
+        counts = super()._match_arguments_partial(actions, arg_strings_pattern)
+        while counts and not counts[-1] and arg_strings_pattern[sum(counts) :].startswith("O"):
+            counts.pop()
+        return counts
+
 
 def parser() -> argparse.ArgumentParser:
     root = _Parser(
@@ -49,7 +59,7 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"gmdhgen {VERSION}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
     on_models = (build, fit, export, verify, predict, show, report, refit)
-    for command in (*on_models, sample, targets, calibrate, path):
+    for command in (*on_models, inspect, sample, targets, calibrate, path):
         command.add_parser(commands)
     return root
 

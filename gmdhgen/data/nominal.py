@@ -8,7 +8,7 @@ from gmdhgen.arrays import Floats
 from gmdhgen.data.cells import Cells
 from gmdhgen.data.table import Table, tidy
 from gmdhgen.labels import label_key
-from gmdhgen.signature import MOST_LABELS
+from gmdhgen.signature import MOST_CLASSES, MOST_LABELS
 
 _FEW_LABELS = 20
 
@@ -26,6 +26,14 @@ def is_identifier(cells: Cells) -> bool:
         return False
     labels = len(labels_of(cells))
     return labels > MOST_LABELS or hardly_repeat(labels, len(cells.values))
+
+
+def could_be_classes(cells: Cells, is_labelled: bool) -> bool:
+    """Whether it holds labels, or a few whole numbers, that are neither one nor too many."""
+    seen = len(set(cells.labels()) - {None})
+    is_coded = seen <= min(_FEW_LABELS, len(cells.values) / 2) and not (cells.values % 1 > 0).any()
+    is_few = len(labels_of(cells)) <= MOST_CLASSES and not hardly_repeat(seen, len(cells.values))
+    return seen >= 2 and is_few and (is_labelled or is_coded or is_nominal(cells))
 
 
 def hardly_repeat(labels: int, rows: int) -> bool:
