@@ -1,7 +1,7 @@
 """scikit-learn estimators. Their parameters are the options of `gmdhgen.fit`."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -12,20 +12,23 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from gmdhgen import api
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Floats, Values
+from gmdhgen.data.cells import is_missing
 from gmdhgen.data.frames import output_name
-from gmdhgen.errors import GmdhgenWarning
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import PathLike
+from gmdhgen.labels import label_key
 from gmdhgen.options import Arithmetic
 from gmdhgen.quantities import Quantity
 
 try:
-    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 except ImportError as error:
     raise ImportError("gmdhgen.sklearn needs: pip install 'gmdhgen[sklearn]'") from error
 
-__all__ = ["GMDHRegressor"]
+__all__ = ["BayesNetClassifier", "GMDHRegressor"]
 
 
 # scikit-learn finds the parameters in __init__, which a dataclass writes from inherited fields too.
@@ -108,3 +111,45 @@ class GMDHRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def predict(self, X: ArrayLike) -> Floats:
         """The chip's own answers, which a double holds exactly."""
         return np.asarray(self._answers(X), float)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class BayesNetClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """A Bayesian network, as tables of bytes, that keeps an error and time budget on a chip.
+
+    X may hold labels and missing values. `k2_score` is the option `score`, since scikit-learn has
+    a method of that name. After `fit`, `model_` is the `gmdhgen.Model`.
+    """
+
+    _x_checks: ClassVar[Mapping[str, Any]] = {"dtype": None, "ensure_all_finite": "allow-nan"}
+
+    max_error_rate: Quantity | None = None
+    min_recall: Mapping[Any, Quantity] | None = None
+    nominal: Sequence[str] | None = None
+    k2_score: str | None = None
+    max_parents: int | None = None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        table = self._training_table(X, y)
+        *_, output = table
+        check_classification_targets(table[output])
+        self.classes_, places = np.unique(table[output], return_inverse=True)
+        labels = [str(each) for each in self.classes_]
+        if any(map(is_missing, labels)) or len({*map(label_key, labels)}) < len(labels):
+            raise GmdhgenError(
+                f"y: of {labels}, one reads as missing or two as the same; rename it"
+            )
+        table[output] = np.array(labels)[places]
+        return self._fit(table, family="bayes", score=self.k2_score, k2_score=None)
+
+    def predict(self, X: ArrayLike) -> Values:
+        """The chip's own answers."""
+        answers, which = np.unique(self._answers(X), return_inverse=True)
+        places = {label_key(str(each)): at for at, each in enumerate(self.classes_)}
+        classes: Values = self.classes_[[places[label_key(str(each))] for each in answers]]
+        return classes[which]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags

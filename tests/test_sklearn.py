@@ -1,4 +1,4 @@
-"""The estimator keeps scikit-learn's contract, and its answers are those of its C."""
+"""The estimators keep scikit-learn's contract, and their answers are those of their C."""
 
 import subprocess
 import sys
@@ -11,7 +11,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import gmdhgen
-from gmdhgen.sklearn import GMDHRegressor
+from gmdhgen.sklearn import BayesNetClassifier, GMDHRegressor
+from gmdhgen.testing import CompiledModel
 from gmdhgen.verify.host import run_on_host
 from tests.toolchains import require_program
 
@@ -64,3 +65,49 @@ def test_without_scikit_learn_the_import_names_the_extra():
     code = "import sys; sys.modules['sklearn'] = None; import gmdhgen.sklearn"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "gmdhgen[sklearn]" in done.stderr.splitlines()[-1]
+
+
+def test_scikit_learns_own_checks_of_the_classifier():
+    results = check_estimator(BayesNetClassifier(folds=2), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) >= 50
+
+
+def test_the_classifier_in_cross_validation_and_a_search_over_parents():
+    bits = np.random.default_rng(0).choice(["off", "on"], (200, 2))
+    differ, estimator = bits[:, 0] != bits[:, 1], BayesNetClassifier(folds=2, k2_score="mdl")
+    assert cross_val_score(estimator, bits, differ, cv=3).min() == 1
+    search = GridSearchCV(estimator, {"max_parents": [1, 2]}, cv=2).fit(bits, differ)
+    assert search.best_params_ == {"max_parents": 2}
+    assert search.best_estimator_.model_.figures()["score"] == "mdl"
+
+
+@pytest.mark.parametrize(
+    "classes", [(3, 42, 7), ("10", "9", "007"), ("très bon", "bad", "3"), (-1.0, 1.0, 2.0)]
+)
+def test_the_classifier_answers_in_the_labels_that_it_was_given(classes):
+    y = np.array(classes)[np.digitize(X["Volts"], [1.5, 2.5])]
+    found = BayesNetClassifier(folds=2).fit(X, y).predict(X)
+    assert found.dtype == y.dtype
+    assert np.array_equal(found, y)
+
+
+@pytest.mark.parametrize("classes", [("ok", "NA"), ("1", "1.0")])
+def test_labels_that_a_table_could_not_hold_are_refused(classes):
+    with pytest.raises(ValueError, match="rename it"):
+        BayesNetClassifier().fit(X, np.resize(classes, len(X)))
+
+
+def test_the_classifiers_c_gives_its_answers_for_labels_and_gaps(tmp_path):
+    require_program("cc", "gcc")
+    rpm, gear = np.tile(np.arange(60.0), 4), np.repeat(["high", "low"], 120)
+    y = np.where((rpm >= 40) & (gear == "low"), 7, 3)
+    frame = pd.DataFrame({"rpm": np.where(rpm == 5, np.nan, rpm), "gear": gear})
+    estimator = BayesNetClassifier(min_recall={7: "95%"}, effort="quick").fit(frame, y)
+    found = estimator.predict(frame)
+    assert set(found[y == 7]) == {7}
+    assert np.mean(found == y) > 0.95
+    assert "BOX_VALUE_GEAR_LOW  = 1" in estimator.export(tmp_path, "box")[0].read_text()
+    estimator.model_.save(tmp_path / "box.json")
+    codes = np.column_stack([frame["rpm"].fillna(-(2**15)), gear == "low"]).astype(int)
+    classes, _ = CompiledModel(tmp_path / "box.json").classify(codes)
+    assert np.array_equal(estimator.classes_[classes], found)
