@@ -25,7 +25,7 @@ ARITHMETICS = get_args(Arithmetic)
 _OWN_OPTIONS = {
     "gmdh": (
         *("max_rrse", "max_rmse", "max_abs_error", "max_rel_error", "rel_floor"),
-        *("arithmetic", "method"),
+        *("arithmetic", "method", "per_unit"),
     ),
     "bayes": ("max_error_rate", "min_recall", "nominal", "score", "max_parents"),
 }
@@ -142,8 +142,8 @@ class FitOptions(Reading):
         if self.weight is not None and not 0 <= self.weight <= 1:
             raise GmdhgenError(f"--weight: {self.weight} must lie between 0 and 1")
         self._check_family()
-        if self.per_unit is not None and (self.family, self.method) != ("gmdh", "grow"):
-            raise GmdhgenError("--per-unit has a search of its own; drop --family and --method")
+        if self.per_unit is not None and self.method != "grow":
+            raise GmdhgenError("--per-unit has a search of its own; drop --method")
         if self.scales and (self.family, self.arithmetic) == ("gmdh", "float32"):
             raise GmdhgenError("--scale needs --arithmetic fixed16 or fixed32")
         if self.rel_floor is not None and self.max_rel_error is None:

@@ -55,7 +55,8 @@ def _check_job(job: argparse.Namespace) -> None:
     for key, flag in (("table", "TABLE"), ("target", "--target")):
         if getattr(job, key) is None:
             raise GmdhgenError(f"{key} is missing" if job.place else f"{flag} is required")
-    flags.fit_options(job)
+    if flags.fit_options(job).family != "gmdh" and job.coefficients == "external":
+        raise GmdhgenError("--coefficients external needs --family gmdh")
     if job.place and not job.table.exists():
         raise GmdhgenError(f"{job.table}: no such table")
     check_templates(job.templates)

@@ -1,9 +1,11 @@
 """Moves a model's coefficients between literals in its C and memory."""
 
+import warnings
+
 from msgspec.structs import replace
 
 from gmdhgen.emit.options import COEFFICIENTS
-from gmdhgen.errors import GmdhgenError
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.fixed.leeway import leeway
 from gmdhgen.front import Point
 from gmdhgen.ir.cost import price
@@ -16,6 +18,12 @@ from gmdhgen.signature import Signature
 def exported_model(model: ModelFile, coefficients: str | None) -> ModelFile:
     """The model whose C is written. With external coefficients, a unit's is its parent's."""
     if not is_external(coefficients, model.lot is not None and model.unit is None):
+        if model.point.spread is not None:
+            message = (
+                "these literals are the lot's mean, and the stated errors hold only for refitted "
+                "units; export a unit's file instead"
+            )
+            warnings.warn(message, GmdhgenWarning, stacklevel=2)
         return relocated(model, False)
     return relocated(parent_of(model), True)
 
@@ -54,7 +62,9 @@ def relocated(model: ModelFile, external: bool) -> ModelFile:
 
 def with_bounds(program: Program, signature: Signature) -> Program:
     """As it is when its coefficients are external."""
-    if program.is_classifier or not program.core.count("coefficient"):
+    if program.is_classifier:
+        raise GmdhgenError("a classifier has tables, and no coefficients to refit or to load")
+    if not program.core.count("coefficient"):
         raise GmdhgenError("the model has no coefficients to refit or to keep in memory")
     if program.external:
         return program

@@ -49,7 +49,10 @@ def run(toolchain: Toolchain, job: Job) -> ChipRun:
     driver = render("verify/ucsim_main.c.j2", **job.driver_context, rows=rows, port=port)
     compiler = [toolchain.compiler, *toolchain.flags]
     objects = [f"{file_name[:-2]}.rel" for file_name in c_names(job.sources)]
-    with workshop({**job.sources, **_compiled_driver(tuple(compiler), driver)}) as folder:
+    # Only a classifier's driver includes a header of the model's.
+    headers = [each for each in job.sources.items() if job.classifier and each[0].endswith(".h")]
+    compiled = _compiled_driver(tuple(compiler), ((f"{DRIVER}.c", driver), *headers))
+    with workshop({**job.sources, **compiled}) as folder:
         for file_name in c_names(job.sources):
             run_tool([*compiler, "-c", file_name], folder)
         run_tool([*compiler, "--no-std-crt0", *objects, "-o", "model.ihx"], folder)
@@ -66,9 +69,11 @@ def run(toolchain: Toolchain, job: Job) -> ChipRun:
 
 
 @lru_cache(64)
-def _compiled_driver(compiler: tuple[str, ...], source: str) -> dict[str, str]:
+def _compiled_driver(
+    compiler: tuple[str, ...], sources: tuple[tuple[str, str], ...]
+) -> dict[str, str]:
     """Its object file and listing. SDCC takes about as long over a driver as over a model."""
-    with workshop({f"{DRIVER}.c": source}) as folder:
+    with workshop(dict(sources)) as folder:
         run_tool([*compiler, "-c", f"{DRIVER}.c"], folder)
         return {name: (folder / name).read_text() for name in (f"{DRIVER}.rel", f"{DRIVER}.lst")}
 

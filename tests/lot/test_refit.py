@@ -163,3 +163,8 @@ def test_refit_loads_no_scipy(lot_file, tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "gmdhgen", "refit", lot_file()]
     command += [EXAMPLE / "unit.csv", "-o", tmp_path / "u.json"]
     assert "scipy" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+
+def test_the_lots_mean_as_literals_is_warned_of(cli, lot_file):
+    assert cli("export", lot_file()).err == ""
+    assert "only for refitted units" in cli("export", lot_file(), "--coefficients=literal").err
