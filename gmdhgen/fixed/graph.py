@@ -22,13 +22,18 @@ class Sum(NamedTuple):
 
     def times(self, factor: float) -> "Sum":
         weights = {node: weight * factor for node, weight in self.weights.items()}
-        return Sum(weights, self.constant * factor)
+        return Sum(_nonzero(weights), self.constant * factor)
 
     def plus(self, other: "Sum") -> "Sum":
         weights = dict(self.weights)
         for node, weight in other.weights.items():
             weights[node] = weights.get(node, 0.0) + weight
-        return Sum(weights, self.constant + other.constant)
+        return Sum(_nonzero(weights), self.constant + other.constant)
+
+
+def _nonzero(weights: dict[int, float]) -> dict[int, float]:
+    """A term that weighs nothing could be given no scale."""
+    return {node: weight for node, weight in weights.items() if weight}
 
 
 class Product(NamedTuple):

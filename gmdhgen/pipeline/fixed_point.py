@@ -15,6 +15,7 @@ from gmdhgen.target import Target
 
 _SUMS_AND_PRODUCTS = 20
 _INPUTS = 3
+_NO_GAIN = 0.9
 
 
 def fixed_point_signature(
@@ -31,6 +32,12 @@ def fixed_point_signature(
         message = (
             f"{options.arithmetic} is slower than float32 on {target.name}: "
             f"it takes about {fixed / floating:.1f} times as long"
+        )
+        warnings.warn(message, GmdhgenWarning, stacklevel=2)
+    elif fixed > _NO_GAIN * floating:
+        message = (
+            f"{options.arithmetic} gains little on {target.name}, "
+            "and is slower than float32 for a model with few sums"
         )
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
     low, high = signature.input_box.astype(np.float32)

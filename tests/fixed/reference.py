@@ -1,0 +1,70 @@
+"""The integer operations of docs/fixed-point.md, on Python's unbounded integers."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+
+WIDTHS = {"i16": 16, "i32": 32}
+
+
+def ends_of(type):
+    return -(2 ** (WIDTHS[type] - 1)), 2 ** (WIDTHS[type] - 1) - 1
+
+
+def exact_values(ops, counts):
+    """Each operation's value on each row. Nothing wraps, so an overflow shows as a large value."""
+    columns, values = np.array(np.asarray(counts).tolist(), object).T, []
+    for kind, operands, numbers, type in ops:
+        a, b = [*(values[at] for at in operands), None, None][:2]
+        match kind:
+            case "input":
+                value = columns[numbers[0]]
+            case "coefficient" | "constant":
+                value = np.array([int(numbers[0])] * len(counts), object)
+            case "add":
+                value = a + b
+            case "mul_high":
+                value = a * b // 2 ** WIDTHS[type]
+            case "shift_left":
+                value = a * 2 ** numbers[0]
+            case "shift_right":
+                value = a // 2 ** numbers[0]
+            case "clamp":
+                value = np.minimum(np.maximum(a, numbers[0]), numbers[1])
+            case "resize":
+                value = a
+        values.append(value)
+    return values
+
+
+def overflows(ops, values):
+    return [
+        at
+        for at, (op, value) in enumerate(zip(ops, values, strict=True))
+        if value.min() < ends_of(op.type)[0] or value.max() > ends_of(op.type)[1]
+    ]
+
+
+def exact_results(function, counts):
+    """Fails if any value leaves its type, as it then would where int has 16 bits."""
+    values = exact_values(function.ops, counts)
+    assert overflows(function.ops, values) == []
+    return values[function.result].tolist()
+
+
+def nearest(value):
+    """Halves go away from zero."""
+    whole = math.floor(abs(Fraction(float(value))) + Fraction(1, 2))
+    return whole if value >= 0 else -whole
+
+
+def corners(signature):
+    """Every mixture of the type's ends, zero, and the counts at and just beyond each range."""
+    least, most = ends_of(signature.input_type)
+    choices = [
+        sorted({least, most, 0, low, high, max(low - 1, least), min(high + 1, most)})
+        for low, high in (column.count_range for column in signature.inputs)
+    ]
+    return np.array(list(itertools.product(*choices)), f"int{WIDTHS[signature.input_type]}")
