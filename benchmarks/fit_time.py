@@ -63,6 +63,7 @@ def main() -> None:
         for name, rows, effort, more_rows, more_inputs in cases:
             grown = with_noise_inputs(repeated(rows, more_rows), more_inputs)
             options = ("--target=atmega328p", f"--max-cycles={CYCLES}", f"--effort={effort}")
+            model.unlink(missing_ok=True)
             cost = timed("fit", write_rows(grown, path), *options, "-o", model)
             used = read_model(model).point.program.predict.used_inputs()
             noise = str(sum(at >= rows.x.shape[1] for at in used)) if more_inputs > 1 else ""

@@ -1,10 +1,12 @@
 """The largest test error at equal cycles, with and without --max-abs-error steering the fit."""
 
 import argparse
+import warnings
 
 import numpy as np
 from scipy.stats import gmean
 
+import gmdhgen
 from benchmarks.comparison.tables import markdown
 from benchmarks.fits import fit_rows
 from benchmarks.tasks import add_task_options, chosen_tasks
@@ -17,6 +19,7 @@ STEERED = {"max_abs_error": "100%FS", "weight": 1}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_task_options(parser)
+    warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
     table, ratios = [], []
     for task in (task for task in chosen_tasks(parser, parser.parse_args()) if task.computed):
         for cycles in BUDGETS:

@@ -2,9 +2,11 @@
 
 import argparse
 import itertools
+import warnings
 
 from scipy.stats import gmean
 
+import gmdhgen
 from benchmarks.comparison.tables import markdown
 from benchmarks.fits import fit_rows
 from benchmarks.tasks import Task, add_task_options, chosen_tasks
@@ -31,6 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_task_options(parser)
     tasks = [task for task in chosen_tasks(parser, parser.parse_args()) if task.computed]
+    warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
     table = []
     for chip, other in itertools.permutations(CHIPS):
         runs = itertools.product(tasks, range(SEEDS))

@@ -2,9 +2,11 @@
 
 import argparse
 import itertools
+import warnings
 
 import numpy as np
 
+import gmdhgen
 from benchmarks.comparison.tables import markdown
 from benchmarks.fits import fit_rows
 from benchmarks.tasks import Rows, add_task_options, chosen_tasks
@@ -41,6 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_task_options(parser)
     tasks = chosen_tasks(parser, parser.parse_args())
+    warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
     cases = {"5 x 7 grid": [bridge_sensor(seed) for seed in range(SENSORS)]}
     for task, seed in itertools.product(tasks, range(SAMPLES)):
         name = f"{SAMPLE_ROWS} rows of a {'computed' if task.computed else 'measured'} task"

@@ -4,13 +4,12 @@ import re
 import shlex
 import shutil
 
-import numpy as np
 import pytest
 
 import gmdhgen
 from gmdhgen.cli.main import parser
 from tests.support import ROOT, read_table, rrse
-from tests.toolchains import require_program
+from tests.toolchains import require_chip
 
 GENERATED = ROOT / "examples/generated"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,14 +24,6 @@ def test_the_generated_example_is_current(tmp_path):
 def test_the_generated_example_keeps_its_error_limit():
     x, y = read_table(ROOT / "examples/gas_z.test.csv")
     assert rrse(gmdhgen.load(GENERATED / "gas_z.json").predict(x), y) <= 0.01
-
-
-def test_the_python_example_runs(tmp_path, monkeypatch):
-    require_program("cc", "gcc")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/usage.md").read_text(), re.S)[1], {})
-    assert (tmp_path / "out/gas_z.c").exists()
 
 
 def test_documented_commands_have_real_flags():
@@ -53,10 +44,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
-def test_a_model_of_format_version_1_opens_whole_and_answers_as_it_did(tmp_path):
-    sample = ROOT / "tests/formats/model-v1.json"
-    model = gmdhgen.load(sample)
-    model.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == sample.read_text()
-    x, answers = read_table(ROOT / "tests/formats/model-v1.answers.csv")
-    assert np.array_equal(model.predict(x), answers.astype(np.float32))
+def test_the_readmes_fixed_point_example_keeps_its_budget_on_the_chip(cli, tmp_path):
+    require_chip("atmega328p")
+    (tmp_path / "examples").mkdir()
+    for table in (ROOT / "examples").glob("gas_z*.csv"):
+        shutil.copy(table, tmp_path / "examples")
+    section = (ROOT / "README.md").read_text().partition("## Fixed point")[2]
+    build, verify = re.search(r"```sh\n(.*?)```", section, re.S)[1].splitlines()
+    assert cli(*shlex.split(build)[1:]).status == 0
+    assert "gas_z_predict_fixed" in (tmp_path / "gas_z.h").read_text()
+    assert cli(*shlex.split(verify)[1:]).status == 0

@@ -24,6 +24,8 @@ def test_the_listed_deviations_are_all_that_is_found(cli, pump):
     cli("export", ROOT / "examples/generated/gas_z.json", "--self-test")
     cli("export", MODELS / "ntc.json", "--self-test")
     cli("export", pump, "--self-test")
+    cli("export", ROOT / "tests/formats/lot-v1.json", "--name=lot")
+    cli("export", ROOT / "tests/formats/model-v1.json", "--name=one", "--coefficients=external")
     options = {"target": "rv32ec", "arithmetic": "fixed32", "method": "layered", "folds": 2}
     gmdhgen.fit(MODELS.parent / "tables/dew_point.csv", effort="quick", **options).save("wide.json")
     for path in (MODELS / "ntc.json", Path("wide.json")):

@@ -1,0 +1,28 @@
+"""Files that a release stored open whole in every later one. Never regenerate these samples."""
+
+import io
+
+import numpy as np
+import pytest
+from intelhex import IntelHex
+
+import gmdhgen
+from tests.support import ROOT, read_table
+
+SAMPLES = ROOT / "tests/formats"
+
+
+@pytest.mark.parametrize("name", ["model-v1", "lot-v1", "unit-v1"])
+def test_a_stored_model_opens_whole_and_answers_as_its_c_did(tmp_path, name):
+    model = gmdhgen.load(SAMPLES / f"{name}.json")
+    model.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == (SAMPLES / f"{name}.json").read_text()
+    x, answers = read_table(SAMPLES / f"{name}.answers.csv")
+    assert np.array_equal(model.predict(x), answers.astype(np.float32))
+
+
+def test_new_units_of_a_stored_lot_suit_the_firmware_in_the_field():
+    shipped = IntelHex(io.StringIO((SAMPLES / "unit-v1.hex").read_text())).tobinstr()
+    assert gmdhgen.load(SAMPLES / "unit-v1.json").blob() == shipped
+    blob = gmdhgen.load(SAMPLES / "lot-v1.json").refit(ROOT / "examples/lot/unit.csv").blob()
+    assert (blob[:8], len(blob)) == (shipped[:8], len(shipped))
