@@ -52,7 +52,9 @@ class Adapter:
             and loss > _LEAST_NOISY_LOSS
         ):
             lesson, self.teacher_loss = self._lesson()
-            if self.teacher_loss < 1.3 * loss:
+            # Integers spend their first levels on the inputs, so even a clean table gets here.
+            is_clean = self.problem.scaling.is_fixed and self.teacher_loss < _LEAST_NOISY_LOSS
+            if self.teacher_loss < 1.3 * loss and not is_clean:
                 self._move_to(lesson, _TAUGHT_TRIAL_ROWS, self.teacher_loss, level)
         elif breeder.scoring.is_taught:
             # A pupil this far ahead of its teacher has found structure, not noise.
