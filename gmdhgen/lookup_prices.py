@@ -27,6 +27,8 @@ class LookupTable(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     wide_steps: Price = 0.0
     labels: Price = 0.0  # nominal inputs that are read
     wide_labels: Price = 0.0
+    long_inputs: Price = 0.0  # where bins are numbered in 16 bits: the inputs that are read,
+    long_steps: Price = 0.0  # and the steps
     tables: Price = 0.0  # of either kind
     parents: Price = 0.0  # digits of the rows' numbers, beyond each table's first
     products: Price = 0.0  # factors in the addresses that are no power of two,

@@ -6,14 +6,13 @@ from functools import reduce
 
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.ir.classifier import MARGIN_PER_NAT, MARGIN_SHIFT, Classifier, Members
-from gmdhgen.ir.lookup_counts import FEW_CLASSES
+from gmdhgen.ir.lookup_counts import FEW_CLASSES, MOST_SHORT_BINS
 from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import Program
 from gmdhgen.signature import Column, Signature
 
 _TABLE_WIDTH = 92
 _MOST_CLASSES_ON_A_LINE = 16
-_MOST_SHORT_BINS = 0xFF
 _SIGNS = str.maketrans({"-": " minus ", "+": " plus ", "<": " lt ", ">": " gt ", "=": " eq "})
 
 
@@ -23,7 +22,7 @@ def classifier_context(name: str, signature: Signature, program: Program) -> dic
     nominal = [(w, each) for w, each in zip(words, signature.inputs, strict=True) if each.labels]
     values = _value_names(nominal)
     searched = {at: bins.thresholds for at, bins in classifier.bins.items() if bins.thresholds}
-    is_short = all(bins.size <= _MOST_SHORT_BINS for bins in classifier.bins.values())
+    is_short = all(bins.size <= MOST_SHORT_BINS for bins in classifier.bins.values())
     return {
         "bits": bits,
         "bin_type": "uint_fast8_t" if is_short else "uint_fast16_t",

@@ -11,6 +11,8 @@ from gmdhgen.lookup_prices import LookupTable
 
 # Up to this many classes, each sum is a variable of its own. More are an array, and a loop.
 FEW_CLASSES = 4
+# While no input has more bins than this, a byte numbers them.
+MOST_SHORT_BINS = 0xFF
 
 
 class Outline(NamedTuple):
@@ -69,6 +71,8 @@ def _count_inputs(counts: dict[str, int], outline: Outline, positions: Collectio
             counts["steps"] += (size - 1).bit_length()
             counts["data_bytes"] += input_bytes * (size - 1)
     counts["searcher"] = min(counts["numbers"], 1)
+    if any(outline.bins[position].size > MOST_SHORT_BINS for position in positions):
+        counts["long_inputs"], counts["long_steps"] = len(positions), counts["steps"]
     if input_bytes > 2:
         for name in ("searcher", "numbers", "steps", "labels"):
             counts[f"wide_{name}"] = counts[name]

@@ -21,21 +21,24 @@ from gmdhgen.verify.specimens import NAME, Specimen
 from gmdhgen.verify.toolchain import ToolFailure
 
 _TABLES = (0, 1, 2, 3, 4, 6, 1, 8, 2, 12, 5, 3, 15, 0, 7, 4, 9)
+# Seeds and tables of the specimens with an input of so many bins that they need 16 bits.
+_LONG = {55: 2, 56: 6, 57: 4, 59: 3}
 # Specimens, and rows for each. SDCC and its simulator are slow.
 _WITH_GCC = (51, 200)
 _WITH_SDCC = (31, 50)
 
 _SHARED = ["call", "any_table", "numbers", "wide_numbers", "labels", "wide_labels", "parents"]
 _SHARED += ["products", "peak", "few_classes", "few_tables", "few_costs", "many_tables"]
+_SHARED += ["long_inputs"]
 _CYCLES = [*_SHARED, "many_classes", "many_costs", "steps", "wide_steps"]
-_CYCLES += ["product_bits", "factor_bits"]
+_CYCLES += ["product_bits", "factor_bits", "long_steps"]
 _FLASH = [*_SHARED, "adder", "searcher", "wide_searcher"]
 _LEAST_RAM = {"call": 0, "few_classes": 2, "many_classes": 2, "peak": 1, "adder": 0}
 _LEAST_RAM |= {"searcher": 0, "wide_searcher": 0, "tables": 0, "parents": 0}
-# Each estimate is aimed a little above the middle of its band: 0 to 8% above for cycles, and 0
-# to 15% for code. Tables and thresholds are known to the byte.
-_CYCLES_MARGIN = 0.045
-_CODE_SCALE = 1.09
+# The compilers' choices move these short functions by several percent, and an estimate must not
+# fall under. Tables and thresholds are known to the byte.
+_CYCLES_MARGIN = 0.08
+_CODE_SCALE = 1.13
 _RAM_SCALE = 1.1
 _SPARE_RAM_BYTES = 8
 
@@ -47,7 +50,10 @@ def calibrate_lookups(toolchain: Toolchain) -> LookupPrices:
 
 def calibration_specimens(toolchain: Toolchain) -> list[Specimen]:
     count, rows = _WITH_SDCC if toolchain.simulator == "ucsim" else _WITH_GCC
-    return [lookup_specimen(seed, _TABLES[seed % len(_TABLES)], rows) for seed in range(count)]
+    usual = [lookup_specimen(seed, _TABLES[seed % len(_TABLES)], rows) for seed in range(count)]
+    long = [lookup_specimen(seed, tables, rows, is_long=True) for seed, tables in _LONG.items()]
+    # Their hundreds of edges would only repeat the same steps.
+    return usual + [each._replace(rows=each.rows[:rows]) for each in long]
 
 
 def run_classifier(toolchain: Toolchain, specimen: Specimen) -> ChipRun:

@@ -7,6 +7,7 @@ import numpy as np
 from gmdhgen.arrays import Integers
 from gmdhgen.ir.classifier import LARGEST_COST, Bins, Classifier, Members, classifier_program
 from gmdhgen.ir.edges import edge_rows
+from gmdhgen.ir.lookup_counts import MOST_SHORT_BINS
 from gmdhgen.ir.operations import limits
 from gmdhgen.signature import Column, IntegerType, Signature
 from gmdhgen.verify.specimens import Specimen
@@ -19,7 +20,7 @@ _SIZE_CHOICES = (1, 3, 5, 8, 11, 11)
 _LARGEST_TABLE = 260
 
 
-def lookup_specimen(seed: int, tables: int, rows: int) -> Specimen:
+def lookup_specimen(seed: int, tables: int, rows: int, is_long: bool = False) -> Specimen:
     """Seeds that follow each other differ in classes, width, kinds of input and parents."""
     random = np.random.default_rng(seed)
     classes = _CLASSES[seed % len(_CLASSES)]
@@ -29,6 +30,8 @@ def lookup_specimen(seed: int, tables: int, rows: int) -> Specimen:
     sizes = random.choice(_SIZES[: random.choice(_SIZE_CHOICES)], inputs).tolist()
     bins = [_bins(random, size, input_type, random.random() < nominal_share) for size in sizes]
     read = sorted(random.choice(inputs, tables, replace=False).tolist())
+    if is_long:
+        bins[read[0]] = _bins(random, MOST_SHORT_BINS + 1, input_type, nominal_share > 0)
     costs = {}
     for at, feature in enumerate(read):
         members: Members = (feature,)
@@ -36,7 +39,7 @@ def lookup_specimen(seed: int, tables: int, rows: int) -> Specimen:
             if _cells((parent, *members), bins) * classes <= _LARGEST_TABLE:
                 members = (parent, *members)
         costs[members] = _costs(random, _cells(members, bins), classes)
-    prior, factor = _costs(random, 1, classes)[0], int(random.integers(300, 3000))
+    prior, factor = _costs(random, 1, classes)[0], int(2 ** random.uniform(8, 14))
     classifier = Classifier(input_type, {at: bins[at] for at in read}, prior, costs, factor)
     signature = Signature(
         tuple(_column(f"x{at}", each, input_type) for at, each in enumerate(bins)),
