@@ -61,7 +61,9 @@ def _classes(table: Table, name: str) -> Column:
     seen = len(set(cells.labels()) - {None})
     if seen < 2:
         found = "one class" if seen else "no value"
-        raise GmdhgenError(f"{table.label}: {name!r} holds {found}; a classifier needs two")
+        raise GmdhgenError(
+            f"{table.label}: {name!r} holds {found}; a classifier needs two, so see --predict"
+        )
     labels = labels_of(cells)
     if len(labels) > MOST_CLASSES or hardly_repeat(seen, len(table.lines)):
         raise GmdhgenError(

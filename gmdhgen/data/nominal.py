@@ -1,5 +1,6 @@
 """The labels of a nominal column, and their positions."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,6 +54,8 @@ def spelled_labels(table: Table, name: str) -> tuple[str, ...]:
     """As `labels_of`, but a number keeps the table's own spelling, such as 007 or 1.50."""
     cells = table.column(name)
     labels = labels_of(cells)
+    if cells.declared is None:
+        _warn_of_lookalikes(table, name, labels)
     if cells.declared is not None or np.isnan(cells.values).all():
         return labels
     spellings: dict[str | float, list[str]] = {}
@@ -63,6 +66,16 @@ def spelled_labels(table: Table, name: str) -> tuple[str, ...]:
         table.warn(f"{first!r} and {second!r} in {name!r} are the same number, and so one label")
         break
     return tuple(spellings.get(label_key(label), [label])[0] for label in labels)
+
+
+def _warn_of_lookalikes(table: Table, name: str, labels: Sequence[str]) -> None:
+    """They stay apart, since m and M may well differ."""
+    first: dict[str, str] = {}
+    for label in labels:
+        visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+        if (twin := first.setdefault(visible.casefold().rstrip(".,; "), label)) != label:
+            table.warn(f"{twin!r} and {label!r} in {name!r} look alike, but count as two labels")
+            return
 
 
 def positions(cells: Cells, labels: Sequence[str]) -> Floats:

@@ -29,7 +29,8 @@ def warn_of_classes(table: Table, chosen: Point, goal: Goal) -> None:
             table.warn(
                 f"{counted(rows, 'row')} of {label!r} cannot prove a recall of {100 * least:g}%: "
                 f"with {_CONFIDENCE:.0%} confidence it is over {math.floor(1000 * lowest) / 10:g}%"
-                + "; --folds 5 measures it on all rows" * (chosen.basis.kind == "split")
+                + "; --folds 5 measures it on all rows"
+                * (chosen.basis.kind == "split")
             )
     if not (budget.limits_error or budget.limits_cost or goal.affords(chosen.cost)):
         table.warn("K2's network does not fit the chip; add --max-flash to have it pruned")

@@ -68,7 +68,9 @@ def _column(name: str, cells: Cells, is_labelled: bool) -> Facts:
         return facts
     if (cells.holds_dates or is_identifier(cells)) and not is_labelled:
         return facts | {"kind": "text"}
-    if is_labelled or is_nominal(cells) or np.isnan(cells.values).all():
+    if is_labelled or is_nominal(cells):
         return facts | {"kind": "nominal", "labels": list(labels_of(cells))}
+    if np.isnan(cells.values).all():
+        return facts | {"kind": "text"}
     low, high = float(np.nanmin(cells.values)), float(np.nanmax(cells.values))
     return facts | {"kind": "numeric", "min": low, "max": high, "text": len(cells.words)}

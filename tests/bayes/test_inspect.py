@@ -56,9 +56,18 @@ def test_a_quantity_is_no_class_and_flawed_columns_are_described(cli):
     assert "0 to 9.5, and text in 1 row" in cli("inspect", "t.csv").out
 
 
-def test_row_numbers_and_dates_are_not_measured(cli):
-    write_table("t.csv", {"": range(40), "day": ["2025-01-01", "2025-01-02"] * 20}, **COLUMNS)
+def test_row_numbers_dates_and_numbers_with_units_are_not_measured(cli):
+    days, times = ["2025-01-01", "2025-01-02"] * 20, [f"{at}.5 s" for at in range(40)]
+    write_table("t.csv", {"": range(40), "day": days, "time": times}, **COLUMNS)
     assert inspected(cli, "t.csv")[0]["amfds"] == pytest.approx(1.75 / 3)
+
+
+@pytest.mark.parametrize("slip", ["ECO", "eco.", "\N{FULLWIDTH LATIN SMALL LETTER E}co", "eco\a"])
+def test_labels_that_look_alike_stay_apart_with_a_warning(cli, slip):
+    write_table("t.csv", mode=["eco", "run"] * 19 + ["run", slip], kind=COLUMNS["kind"])
+    assert len(inspected(cli, "t.csv")[1]["mode"]["labels"]) == 3
+    for command in (("inspect",), ("fit", "--family=bayes", "--target=uno", "-o", "m.json")):
+        assert "in 'mode' look alike" in cli(*command, "t.csv").err
 
 
 def test_mistakes_get_one_line(cli):
