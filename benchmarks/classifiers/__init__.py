@@ -1,0 +1,1 @@
+"""Classifiers on seven public tables: against Weka, score by score, and beside emlearn."""
