@@ -25,6 +25,7 @@ _OUTPUT_ROOM = 0.25
 _FEW_SETTINGS = 16
 _NARROW_SPAN = 128
 _WIDENED_DIGITS = 3
+_LEAST_INPUT_ROOM = 0.002
 
 
 def with_scales(
@@ -51,12 +52,23 @@ def _widened(column: Column, likely: Floats) -> Column:
         return column
     if column.declared or np.array_equal(np.array(column.observed, np.float32), likely):
         return column
+    if column.scale != 1:
+        likely = _with_least_room(likely, column.observed)
     digits = _WIDENED_DIGITS - math.floor(math.log10(np.ptp(likely)))
     digits = min(digits, 0) if column.scale == 1 else digits
     most = min(largest(str(column.type)), _MOST_COUNTS) * column.step
     low = max(round(math.floor(likely[0] * 10.0**digits) / 10.0**digits, digits), -most)
     high = min(round(math.ceil(likely[1] * 10.0**digits) / 10.0**digits, digits), most)
     return replace(column, widened=(min(low, column.observed[0]), max(high, column.observed[1])))
+
+
+def _with_least_room(likely: Floats, observed: Range) -> Floats:
+    """One clamped row in thousands would outweigh all the other errors of an exact model."""
+    roomy = np.array(observed) + _LEAST_INPUT_ROOM * np.ptp(observed) * np.array([-1, 1])
+    roomy = np.where(roomy * observed > 0, roomy, 0.0)
+    ends = np.array([min(likely[0], roomy[0]), max(likely[1], roomy[1])])
+    # An end that many rows share is a real limit.
+    return np.where(likely == np.array(observed, np.float32), likely, ends)
 
 
 def _own_scale(column: Column, values: Floats) -> float | None:

@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from gmdhgen.fixed.scales import with_scales
+from gmdhgen.signature import Column, Signature
 from tests.fixed.tables import bridge, chill, pressure_of, thermistor
 from tests.support import QUICK, write_table
 
@@ -91,3 +93,15 @@ def test_a_scale_that_cannot_work_is_refused(scale, words, cli, tmp_path):
     thermistor("table.csv")
     assert cli("build", "table.csv", *FIXED16, f"--scale={scale}").refused(*words)
     assert not (tmp_path / "m.json").exists()
+
+
+def test_an_undeclared_range_leaves_room_for_new_rows_but_keeps_real_limits():
+    random = np.random.default_rng(0)
+    even, held = random.uniform(20, 100, 8000), random.uniform(-1, 6, 8000).clip(0.5, 5)
+    x = np.column_stack([even, held])
+    inputs = tuple(Column(f"x{at}", (each.min(), each.max())) for at, each in enumerate(x.T))
+    signature = with_scales(Signature(inputs, (Column("y", (0, 1)),)), x, "fixed32", {})
+    (low, high), limits = (column.range for column in signature.inputs)
+    assert 19.5 < low < 19.9
+    assert 100.1 < high < 100.5
+    assert limits == (0.5, 5)
