@@ -1,13 +1,13 @@
 """How far the estimates of cycles, flash and RAM lie above what each chip's simulator measures.
 
-    python -m benchmarks.estimates --models FOLDER
+    python -m benchmarks.estimates --models FOLDER [--arithmetic fixed16]
 
 Models come from both searches, in several sizes. They are priced on training rows and run on
-test rows. The last column is for a target file that gives only t_add and t_mul.
+test rows. In float, the last column is for a target file that gives only t_add and t_mul.
 """
 
 import argparse
-import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,21 +16,30 @@ import numpy as np
 from msgspec.structs import replace
 
 import gmdhgen
+from benchmarks.fixed_point import SPARE_CYCLES, SPARE_SHARE
 from benchmarks.tasks import Task, add_task_options, chosen_tasks
 from gmdhgen.emit.c import c_files
 from gmdhgen.ir.cost import price
 from gmdhgen.ir.program import Program
-from gmdhgen.ir.simulate import simulate
+from gmdhgen.ir.simulate import core_inputs, timed_results
 from gmdhgen.modelfile import read_model
 from gmdhgen.signature import Signature
 from gmdhgen.target import load_target, shipped_names
-from gmdhgen.verify.chip import run_on_chip
+from gmdhgen.verify.chip import run_job
+from gmdhgen.verify.run import Job
 
 OPERATIONS = {"grow": (14, 30, 100), "layered": (20, 100)}
-FITTED_CYCLES = 15000
+# The chip and the cycles that the models are fitted for.
+FITTED = {
+    "float32": ("atmega328p", 15000),
+    "fixed16": ("atmega328p", 2700),
+    "fixed32": ("cortex-m3", 500),
+}
 PRICED_ROWS = 2000
 TEST_ROWS = 1000
 LEAST_CYCLES = 1500
+# In a shorter integer function, SPARE_CYCLES are more than SPARE_SHARE.
+LEAST_INTEGER_CYCLES = SPARE_CYCLES / SPARE_SHARE
 
 
 class Case(NamedTuple):
@@ -39,47 +48,56 @@ class Case(NamedTuple):
     program: Program
 
 
-def cases(task: Task, folder: Path) -> Iterator[Case]:
+def cases(task: Task, arithmetic: str, folder: Path) -> Iterator[Case]:
     """The points of each search's front that come nearest to the sizes above."""
     for method, wanted in OPERATIONS.items():
-        path = folder / f"{task.name}.{method}.json"
+        path = folder / f"{task.name}.{method}.{arithmetic}.json"
         if not path.exists():
-            options = {"method": method, "max_cycles": FITTED_CYCLES, "effort": "quick"}
-            gmdhgen.fit(task.train_path, target="atmega328p", jobs=1, **options).save(path)
+            chip, cycles = FITTED[arithmetic]
+            options = {"method": method, "max_cycles": cycles, "arithmetic": arithmetic}
+            with warnings.catch_warnings(action="ignore"):
+                fitted = gmdhgen.fit(task.train_path, target=chip, effort="quick", **options)
+            fitted.save(path)
         model = read_model(path)
-        functions = [point.program.predict for point in model.front]
-        sizes = np.array([each.count("add") + each.count("mul") for each in functions])
+        functions = [point.program.core for point in model.front]
+        sizes = np.array([each.adds + each.muls for each in functions])
         for at in sorted({int(np.abs(sizes - size).argmin()) for size in wanted}):
             yield Case(task, model.signature, model.front[at].program)
 
 
-def table_row(chip: str, chosen: list[Case]) -> str:
-    target = load_target(chip)
-    cycles, flat, flash, ram, mismatches = [], [], [], [], 0
+def table_row(chip: str, arithmetic: str, chosen: list[Case], test_rows: int) -> str:
+    target, is_float = load_target(chip), arithmetic == "float32"
+    rules, product = target.float_rules, target.product_spelling(arithmetic)
+    cycles, flat, flash, ram, places, mismatches = [], [], [], [], [], 0
     for task, signature, program in chosen:
-        train, test = task.train.sample(PRICED_ROWS).x, task.test.sample(TEST_ROWS).x
+        train, test = task.train.sample(PRICED_ROWS).x, task.test.sample(test_rows).x
         cost = price(program, target, train)
         if cost.flash_bytes > target.flash_bytes or cost.ram_bytes > target.ram_bytes:
             continue
-        run = run_on_chip(chip, c_files("model", signature, program), "model", test)
-        expected = simulate(program.predict, test, target.float_rules)
-        mismatches += np.count_nonzero(run.outputs.view(np.uint32) != expected.view(np.uint32))
+        sources = c_files("model", signature, program, product=product)
+        rows = core_inputs(program, test, rules)
+        run = run_job(chip, Job.timed(sources, "model", program, rows))
+        expected, bits = timed_results(program, rows, rules), f"u{run.outputs.itemsize}"
+        mismatches += np.count_nonzero(run.outputs.view(bits) != expected.view(bits))
         flash.append(cost.flash_bytes / run.flash_bytes - 1)
         ram.append(cost.ram_bytes - run.ram_bytes)
-        if run.cycles.max() >= LEAST_CYCLES:
-            cycles.append(cost.cycles / run.cycles.max() - 1)
-            flat.append(
-                price(program, replace(target, prices=None), train).cycles / run.cycles.max() - 1
-            )
+        slowest = run.cycles.max()
+        room = max(SPARE_SHARE * slowest, SPARE_CYCLES)
+        places.append(-1 if cost.cycles < slowest else int(cost.cycles > slowest + room))
+        if slowest >= (LEAST_CYCLES if is_float else LEAST_INTEGER_CYCLES):
+            cycles.append(cost.cycles / slowest - 1)
+            flat.append(price(program, replace(target, prices=None), train).cycles / slowest - 1)
     cells = [
         f"`{chip}`",
         len(flash),
         mismatches,
-        f"{min(cycles):.1%} to {max(cycles):.1%}",
-        f"{np.mean(cycles):.1%}",
+        f"{min(cycles):.1%} to {max(cycles):.1%}" if cycles else "-",
+        f"{np.mean(cycles):.1%}" if cycles else "-",
         f"{min(flash):.0%} to {max(flash):.0%}",
         f"{min(ram)} to {max(ram)}",
-        f"{min(flat):.0%} to {max(flat):.0%}",
+        f"{min(flat):.0%} to {max(flat):.0%}"
+        if is_float
+        else ", ".join(str(places.count(place)) for place in (-1, 0, 1)),
     ]
     return "| " + " | ".join(map(str, cells)) + " |"
 
@@ -89,17 +107,17 @@ def main() -> None:
     add_task_options(parser)
     parser.add_argument("--models", type=Path, required=True, help="a folder that keeps the fits")
     parser.add_argument("--chips", nargs="+", choices=shipped_names(), default=shipped_names())
+    parser.add_argument("--arithmetic", choices=FITTED, default="float32")
+    parser.add_argument("--rows", type=int, default=TEST_ROWS, help="the most test rows to run")
     options = parser.parse_args()
-    chosen = [
-        case for task in chosen_tasks(parser, options) for case in cases(task, options.models)
-    ]
-    print(
-        "| Chip | Models | Mismatches | Cycles | Mean | Flash | RAM, bytes | Cycles, flat prices |"
-    )
+    arithmetic, tasks = options.arithmetic, chosen_tasks(parser, options)
+    chosen = [case for task in tasks for case in cases(task, arithmetic, options.models)]
+    last = "Cycles, flat prices" if arithmetic == "float32" else "Under, within, over"
+    print(f"| Chip | Models | Mismatches | Cycles | Mean | Flash | RAM, bytes | {last} |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for chip in options.chips:
-        print(table_row(chip, chosen))
-        sys.stdout.flush()
+        if arithmetic == "float32" or load_target(chip).offers(arithmetic):
+            print(table_row(chip, arithmetic, chosen, options.rows), flush=True)
 
 
 if __name__ == "__main__":

@@ -84,13 +84,16 @@ class ShapePrices(_Table, frozen=True):
     # Only in fixed point, where `adds` have no literal. Long means 32 bits in fixed16.
     offsets: float = 0.0  # sums with a literal
     long_offsets: float = 0.0
+    large_offsets: float = 0.0  # those whose literal is beyond 12 bits
     large_literals: float = 0.0  # beyond a signed byte,
     larger_literals: float = 0.0  # beyond 12 bits,
     largest_literals: float = 0.0  # and beyond 16
     clamp_ends: float = 0.0  # two for a clamp, unless one is the limit of the type
     long_clamp_ends: float = 0.0
+    loaded_ends: float = 0.0  # ends other than 0, unless the clamp is to a whole number of bits
     shifts: float = 0.0
     long_shifts: float = 0.0
+    lone_shifts: float = 0.0  # those that cannot be part of a sum's instruction
     shift_cycles: float = 0.0  # from the table of shifts
     long_checks: float = 0.0
 

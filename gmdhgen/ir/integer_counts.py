@@ -19,11 +19,13 @@ def integer_counts(program: Program, shifts: ShiftCycles) -> dict[str, int]:
     counts: Counter[str] = Counter()
     offsets = _merged_offsets(program.core)
     literals = list(offsets.values())
+    read_outside_sums = {at for op in ops if op.kind != "add" for at in op.operands}
     for at, op in enumerate(ops):
         long = "long_" * (BITS[op.type] > BITS[word])
         numbers = [ops[each].immediates[0] for each in op.operands if ops[each].kind in LITERALS]
         if at in offsets:
             counts[f"{long}offsets"] += 1
+            counts["large_offsets"] += abs(offsets[at]) >= 2**11
         elif op.kind == "add" and not numbers:
             counts["adds"] += 1
         elif op.kind == "mul_high":
@@ -32,10 +34,13 @@ def integer_counts(program: Program, shifts: ShiftCycles) -> dict[str, int]:
         elif op.kind == "clamp":
             ends = [end for end in op.immediates if end not in limits(op.type)]
             counts[f"{long}clamp_ends"] += len(ends)
-            literals += ends
+            if not _spans_whole_bits(*map(int, op.immediates)):
+                counts["loaded_ends"] += sum(end != 0 for end in ends)
+                literals += ends
         elif op.kind in SHIFTS:
             table, bits = getattr(shifts, f"{op.kind}_{op.type}"), int(op.immediates[0])
             counts[f"{long}shifts"] += 1
+            counts["lone_shifts"] += at in read_outside_sums
             counts["shift_cycles"] += sum(table[bits - 1 : bits])
     for name, bits in _LITERAL_BITS.items():
         counts[name] = sum(abs(literal) >= 2 ** (bits - 1) for literal in literals)
@@ -45,6 +50,11 @@ def integer_counts(program: Program, shifts: ShiftCycles) -> dict[str, int]:
     counts["long_checks"] = len(checks) * (BITS[type] > BITS[word])
     counts["bounds"] = sum(end not in (0, *limits(type)) for op in checks for end in op.immediates)
     return dict(counts)
+
+
+def _spans_whole_bits(low: int, high: int) -> bool:
+    """As 0 to 4095 and -2048 to 2047 do. A chip may have one instruction for such a clamp."""
+    return high & (high + 1) == 0 and low in (0, -high - 1)
 
 
 def _merged_offsets(function: Function) -> dict[int, float]:

@@ -40,7 +40,7 @@ def _form(*types: str, immediates: int = 0) -> Form:
     return Form(frozenset(allowed), immediates)
 
 
-# docs/model-file.md gives each one's meaning. `call` is missing, since its callee decides.
+# docs/model-file.md and docs/fixed-point.md give the meanings. The callee decides `call`'s form.
 FORMS = {
     "input": _form("N", immediates=1),
     "coefficient": _form("N", immediates=1),

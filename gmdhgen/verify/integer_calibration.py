@@ -35,10 +35,11 @@ _SDCC_SEEDS = {"fixed16": range(24), "fixed32": (0, 1, 2, 3, 4, 6, 8, 9, 10, 12,
 # Rows are padded to one width, so that all specimens share a few compiled drivers.
 _WIDTH = max(inputs for _, inputs in _SIZES)
 
-# Each input has a clamp, so a price for `inputs` would leave the other clamps without one.
 _BODY = ["call", "adds", "muls", "offsets", "long_offsets", "clamp_ends", "long_clamp_ends"]
 _BODY += ["shifts", "long_shifts", "large_literals", "larger_literals", "largest_literals"]
 _BODY += ["saved", "frame", "spills"]
+# For many specimens. With fewer, these would follow the scatter.
+_DETAILS = [*_BODY, "inputs", "loaded_ends", "large_offsets", "lone_shifts"]
 _OUTLINE = ["call", "adds", "muls", "clamp_ends", "shifts", "spills"]  # for a few specimens
 _CHECKS = ["checks", "long_checks", "bounds"]
 _LEAST_RAM = {"call": 0, "inputs": 0, "long_clamp_ends": 0, "shared": 0, "saved": 0, "peak": 2}
@@ -60,6 +61,7 @@ def calibrate_integers(
 
     shapes = [Shape(specimen.program, shifts) for specimen in specimens]
     fitter, body = ShapeFitter(shapes), _BODY if len(shapes) > len(_BODY) else _OUTLINE
+    body = _DETAILS if len(shapes) > 2 * len(_DETAILS) else body
     means = np.array([run.cycles.mean() for run in runs])
     by_factors = [factor_cycles(each.program, factors, each.rows).mean() for each in specimens]
     by_shifts = [shape.total(ShapePrices(shift_cycles=1.0)) for shape in shapes]
@@ -107,8 +109,10 @@ def _typical(
     """Inputs and products also pay for the shifts and clamps that usually come with them."""
     literal = glue.large_literals + glue.larger_literals
     literal += glue.largest_literals * (specimens[0].program.arithmetic == "fixed32")
-    # A search would pile up whatever is free, so a sum is never quite that.
-    each_sum = max((glue.adds + glue.offsets + literal) / 2, 0.08 * glue.muls, 1.0)
+    # Each sum brings one literal: its offset, or its term's coefficient. A search would pile up
+    # whatever is free, so a sum is never quite that.
+    each_sum = (glue.adds + glue.offsets + glue.large_offsets) / 2 + literal
+    each_sum = max(each_sum, 0.08 * glue.muls, 1.0)
     cores = [specimen.program.core for specimen in specimens]
     table = np.array([(1, core.count("input"), core.muls) for core in cores])
     cycles = np.array([run.cycles.max() for run in runs])

@@ -36,6 +36,11 @@ def integer_specimen(
         2.0 ** np.array([first] + [others] * (inputs - 1)) * random.uniform(0.5, 0.99, inputs)
     )
     lows = np.floor(highs * random.choice([-0.3, 0, 0, 0.1, 0.6, 0.6], inputs))
+    if seed % 3 == 1:
+        # A converter's whole range, which some chips clamp to in one instruction.
+        whole = 2.0 ** np.floor(np.log2(highs))
+        is_whole = lows <= 0
+        lows, highs = np.where(lows < 0, -whole, lows), np.where(is_whole, whole - 1, highs)
     ranges = zip(lows.tolist(), highs.tolist(), strict=True)
     columns = [Column(f"x{at}", ends, declared=ends) for at, ends in enumerate(ranges)]
     x = np.round(lows + (highs - lows) * (network.rows + 1) / 2)
