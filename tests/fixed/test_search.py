@@ -6,8 +6,9 @@ import re
 import numpy as np
 import pytest
 
+import gmdhgen
 from tests.fixed.tables import chill, thermistor
-from tests.support import QUICK, read_table, rrse
+from tests.support import QUICK, ROOT, read_table, rrse
 
 
 @pytest.mark.parametrize("method", ["grow", "layered"])
@@ -47,3 +48,13 @@ def test_there_is_no_advice_where_integers_would_miss_too(limits, cli):
     assert missed.status == 1
     assert "--arithmetic" not in missed.out
     assert cli(*command, "--arithmetic=fixed16").status == 1
+
+
+def test_a_small_exact_table_is_fitted_as_closely_as_in_float():
+    """A search that took it for noisy would learn the errors of a smoother."""
+    tables = ROOT / "examples/recipe/tables"
+    options = {"arithmetic": "fixed16", "max_cycles": 800, "effort": "quick", "folds": 2}
+    model = gmdhgen.fit(tables / "dew_point.csv", target="atmega328p", **options)
+    x, y = read_table(tables / "dew_point.test.csv")
+    assert np.abs(model.predict(x) - y).max() < 0.1
+    assert model.figures()["max_abs_error"] < 0.3
