@@ -1,6 +1,7 @@
 """Refitted units of simulated lots, beside a least-squares polynomial for each unit.
 
-The polynomial gets the same cycles, and its terms are the best ones on the test points.
+The polynomial gets the same cycles, and its terms are the best ones on the test points. Those
+are read twice: with the sensor's noise, which no calibration removes, and without.
 """
 
 import argparse
@@ -28,7 +29,7 @@ from gmdhgen.target import load_target
 from gmdhgen.verify.specimens import specimen_of
 
 CHIP = "atmega328p"
-BUDGETS = (3000, 4000, 8000)
+BUDGETS = (3000, 8000)
 GRIDS = ((5, 7), (3, 3))
 NEW_UNITS = 20
 TEST_POINTS = 200
@@ -69,13 +70,22 @@ def polynomial_errors(shape: Shape, points: list[Rows], tests: list[Rows]) -> np
     return np.array([np.abs(design(test.x, shape) @ fit - test.y).max() for fit, test in pairs])
 
 
+def refit_errors(refits: list[gmdhgen.Model], tests: list[Rows]) -> np.ndarray:
+    pairs = zip(refits, tests, strict=True)
+    return np.array([np.abs(unit.predict(test.x) - test.y).max() for unit, test in pairs])
+
+
 def one_lot(seed: int, units: int, arithmetic: str) -> Iterator[tuple[tuple, list[float]]]:
     """For each budget and grid: the worst new unit's error, ours and the polynomial's, and more."""
     random = np.random.default_rng([seed, units])
     process = Process.drawn(random)
     lot = lot_columns([process.sensor(random).rows(grid(5, 7), random) for _ in range(units)])
     sensors = [process.sensor(random) for _ in range(NEW_UNITS)]
-    tests = [sensor.rows(anywhere(TEST_POINTS, random), random) for sensor in sensors]
+    tests, quiet_tests = [], []
+    for sensor in sensors:
+        conditions = anywhere(TEST_POINTS, random)
+        tests.append(sensor.rows(conditions, random))
+        quiet_tests.append(sensor._replace(noise=0).rows(conditions, np.random.default_rng(0)))
     points = {size: [sensor.rows(grid(*size), random) for sensor in sensors] for size in GRIDS}
     cycles = {shape: polynomial_cycles(shape, tests[0]) for shape in shapes(*GRIDS[0])}
     for budget in BUDGETS:
@@ -83,13 +93,16 @@ def one_lot(seed: int, units: int, arithmetic: str) -> Iterator[tuple[tuple, lis
         model = gmdhgen.fit(lot, target=CHIP, **options)
         for size in GRIDS:
             refits = [model.refit(*rows) for rows in points[size]]
-            pairs = zip(refits, tests, strict=True)
-            ours = np.array([np.abs(unit.predict(test.x) - test.y).max() for unit, test in pairs])
-            allowed = (shape for shape in shapes(*size) if cycles[shape] <= budget)
-            best = min(polynomial_errors(shape, points[size], tests).max() for shape in allowed)
+            allowed = [shape for shape in shapes(*size) if cycles[shape] <= budget]
+            ours, quiet = (refit_errors(refits, each) for each in (tests, quiet_tests))
+            best, quiet_best = (
+                min(polynomial_errors(shape, points[size], each).max() for shape in allowed)
+                for each in (tests, quiet_tests)
+            )
             stated = [unit.figures()["max_abs_error"] for unit in refits]
             rejected = np.mean([not unit.met for unit in refits])
-            yield (budget, size), [ours.max(), best, np.median(ours / stated), rejected]
+            ratios = quiet.max() / quiet_best, np.median(ours / stated)
+            yield (budget, size), [ours.max(), best, *ratios, rejected]
 
 
 def refit_seconds() -> float:
@@ -117,13 +130,15 @@ def main() -> None:
     for units in options.units:
         lots = [dict(one_lot(seed, units, options.arithmetic)) for seed in range(options.lots)]
         for size, budget in itertools.product(GRIDS, BUDGETS):
-            ours, theirs, optimism, rejected = np.array([lot[budget, size] for lot in lots]).T
+            by_lot = np.array([lot[budget, size] for lot in lots])
+            ours, theirs, quiet, optimism, rejected = by_lot.T
             figures = gmean(ours), gmean(theirs), gmean(ours / theirs), (ours / theirs).max()
-            cells = [f"{figure:.2f}" for figure in (*figures, np.median(optimism))]
+            cells = [f"{figure:.2f}" for figure in (*figures, gmean(quiet), np.median(optimism))]
             cells.append(f"{rejected.mean():.1%}")
             table.append([str(units), "{} x {}".format(*size), str(budget), *cells])
     names = ["Units in the lot", "Points", "Cycles", "Refit, kPa", "Polynomial, kPa", "Ratio"]
-    print(markdown([*names, "In the worst lot", "True over stated", "Called far outside"], table))
+    names += ["In the worst lot", "Without noise", "True over stated", "Called far outside"]
+    print(markdown(names, table))
     print(f"\nrefit: {refit_seconds():.2f} s")
 
 

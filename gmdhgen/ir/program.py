@@ -1,11 +1,12 @@
 """The one intermediate form, which the C, the simulator and the cost all read."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from gmdhgen.ir.operations import BITS, Op, largest
 from gmdhgen.options import Arithmetic
@@ -96,6 +97,8 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     bounds: tuple[tuple[int, int], ...] = ()
 
     def __post_init__(self) -> None:
+        # The default is left out of a file only if it is this very object, and a worker's is not.
+        force_setattr(self, "arithmetic", sys.intern(self.arithmetic))
         if self.external and self.is_classifier:
             raise ValueError("a classifier has no coefficients")
         if self.is_classifier:

@@ -64,7 +64,7 @@ class Goal:
             return min(accepted, key=lambda point: (point.cost.cycles, self.error(point.errors)))
         if within := accepted or [point for point in points if self.affords(point.cost)]:
             return min(within, key=lambda p: (self.score(p.errors, p.cost.cycles), p.cost.cycles))
-        return min(points, key=lambda point: self.cost_ratio(point.cost))
+        return min(points, key=lambda p: (self.cost_ratio(p.cost), self.error(p.errors)))
 
     def could_prefer(self, cycles: float, reaching: Sequence[Point]) -> bool:
         """Whether a model this slow could still be chosen over ones that reach the error."""

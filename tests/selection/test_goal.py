@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gmdhgen.budget import Budget
@@ -85,6 +85,7 @@ def test_rules_of_choice(limits, criterion, cycles, accepted):
 
 
 @given(st.lists(st.builds(point, st.integers(100, 9000), st.floats(1e-4, 1)), min_size=1))
+@example([point(5001, 1.0), point(5001, 0.5)])
 def test_the_stored_front_leads_to_the_same_choice(points):
     goal = Goal(Budget(max_rrse=0.01, max_cycles=5000), CHIP)
     chosen = goal.choose(points)

@@ -1,3 +1,4 @@
+import filecmp
 import warnings
 
 import joblib
@@ -73,4 +74,4 @@ def test_a_dask_cluster_gives_the_same_bytes_as_one_process(tmp_path):
         fit_arrays(tmp_path, x, x[:, 0] * x[:, 1], **options).save(tmp_path / "many.json")
         executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(executed.values()) > 0
-    assert (tmp_path / "one.json").read_bytes() == (tmp_path / "many.json").read_bytes()
+    assert filecmp.cmp(tmp_path / "one.json", tmp_path / "many.json", shallow=False)
