@@ -5,10 +5,19 @@ import pytest
 from hypothesis import settings
 
 from gmdhgen.cli.main import main
-from tests.support import QUICK, write_table
+from tests.support import QUICK, ROOT, write_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder whose tests share fitted models goes to one worker, which fits them once."""
+    for item in items:
+        folder = item.path.parent
+        if folder != ROOT / "tests" and (folder / "conftest.py").exists():
+            item.add_marker(pytest.mark.xdist_group(folder.name))
 
 
 @dataclass

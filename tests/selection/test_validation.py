@@ -67,7 +67,7 @@ def test_a_dask_cluster_gives_the_same_bytes_as_one_process(tmp_path):
     from distributed import Client
 
     x = np.random.default_rng(0).random((2100, 2))
-    options = {"effort": "thorough", "max_cycles": 900}
+    options = {"effort": "thorough", "max_rrse": "1%"}
     fit_arrays(tmp_path, x, x[:, 0] * x[:, 1], jobs=1, **options).save(tmp_path / "one.json")
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with Client(host="127.0.0.1", **cluster) as client, joblib.parallel_config(backend="dask"):
