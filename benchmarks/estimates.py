@@ -7,6 +7,7 @@ test rows. In float, the last column is for a target file that gives only t_add 
 """
 
 import argparse
+import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,6 +28,7 @@ from gmdhgen.signature import Signature
 from gmdhgen.target import load_target, shipped_names
 from gmdhgen.verify.chip import run_job
 from gmdhgen.verify.run import Job
+from gmdhgen.verify.toolchain import ToolFailure
 
 OPERATIONS = {"grow": (14, 30, 100), "layered": (20, 100)}
 # The chip and the cycles that the models are fitted for.
@@ -76,7 +78,11 @@ def table_row(chip: str, arithmetic: str, chosen: list[Case], test_rows: int) ->
             continue
         sources = c_files("model", signature, program, product=product)
         rows = core_inputs(program, test, rules)
-        run = run_job(chip, Job.timed(sources, "model", program, rows))
+        try:
+            run = run_job(chip, Job.timed(sources, "model", program, rows))
+        except ToolFailure as failure:
+            print(f"{chip}: a model of {task.name} is left out: {failure}", file=sys.stderr)
+            continue
         expected, bits = timed_results(program, rows, rules), f"u{run.outputs.itemsize}"
         mismatches += np.count_nonzero(run.outputs.view(bits) != expected.view(bits))
         flash.append(cost.flash_bytes / run.flash_bytes - 1)
