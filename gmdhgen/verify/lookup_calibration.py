@@ -37,8 +37,8 @@ _LEAST_RAM = {"call": 0, "few_classes": 2, "many_classes": 2, "peak": 1, "adder"
 _LEAST_RAM |= {"searcher": 0, "wide_searcher": 0, "tables": 0, "parents": 0}
 # The compilers' choices move these short functions by several percent, and an estimate must not
 # fall under. Tables and thresholds are known to the byte.
-_CYCLES_MARGIN = 0.08
-_CODE_SCALE = 1.13
+_CYCLES_MARGIN = 0.10
+_CODE_SCALE = 1.17
 _RAM_SCALE = 1.1
 _SPARE_RAM_BYTES = 8
 

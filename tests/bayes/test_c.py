@@ -142,10 +142,8 @@ def test_every_chip_gives_the_same_classes_and_margins_within_its_price(chip, sh
     done = run_job(chip, job_for(classifier, rows))
     assert done.outputs.tolist() == by_hand(classifier, rows)
     cost = price(classifier_program(classifier.function), load_target(chip), rows)
-    # An estimate is no bound: the extreme shape, with the largest factor, is 1.2% over on one chip.
-    allowance = 1.02 if classifier.margin_factor == 65535 else 1
-    assert done.cycles.max() <= allowance * cost.cycles
-    assert done.flash_bytes <= allowance * cost.flash_bytes
+    assert done.cycles.max() <= cost.cycles
+    assert done.flash_bytes <= cost.flash_bytes
     assert done.ram_bytes <= cost.ram_bytes
     if chip.startswith("at"):
         assert done.ram_bytes == done.stack_bytes, ".data and .bss are empty"
