@@ -4,7 +4,9 @@ The space of all inputs is cut into cells, and each value has an interval in eac
 is far tighter than one interval, which forgets that two values come from the same input.
 """
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -25,10 +27,8 @@ class Ranges:
     def __init__(self, working_ranges: Mapping[int, tuple[int, int]], input_type: str) -> None:
         """The cells divide each used input's working range, and the outer ones reach beyond."""
         positions = sorted(working_ranges)
-        parts = [1] * len(positions)
-        while parts and np.prod(parts) // min(parts) * (min(parts) + 1) <= _MOST_CELLS:
-            parts[parts.index(min(parts))] += 1
-        self._cells = int(np.prod(parts))
+        parts = _parts_of_each(len(positions))
+        self._cells = math.prod(parts)
         self._inputs: dict[int, Integers] = {}
         stride = 1
         for position, count in zip(positions, parts, strict=True):
@@ -84,6 +84,15 @@ class Ranges:
             case "resize":
                 return operands[0]
         raise NotImplementedError(op.kind)
+
+
+@cache
+def _parts_of_each(inputs: int) -> tuple[int, ...]:
+    """How many parts each input's range is cut into, as evenly as the cells allow."""
+    parts = [1] * inputs
+    while parts and math.prod(parts) // min(parts) * (min(parts) + 1) <= _MOST_CELLS:
+        parts[parts.index(min(parts))] += 1
+    return tuple(parts)
 
 
 def prove_safe(
