@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A folder whose tests share fitted models goes to one worker, which fits them once."""
+    # The longest tests start early, so that no worker is left to finish alone.
+    items.sort(key=lambda item: item.path.name != "test_calibration.py")
     for item in items:
         folder = item.path.parent
         if folder != ROOT / "tests" and (folder / "conftest.py").exists():
