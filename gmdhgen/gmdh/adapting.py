@@ -17,8 +17,6 @@ _VISIBLE_GAIN = 6
 _CHANCE_GAIN = 100
 # Below this loss, an RRSE of 2%, the table's own rows serve better than a smoother.
 _LEAST_NOISY_LOSS = 0.02**2
-# More rows hold the search to the trend by themselves, and a smoother only sets it a ceiling.
-_MOST_TAUGHT_ROWS = 1600
 # Under a limit on the largest error, the rows that are missed most gain weight this often.
 # The powers are those of the old emphasis and of the squared miss.
 _EMPHASIS_LEVELS = 4
@@ -50,7 +48,6 @@ class Adapter:
         slope, loss = breeder.archive.slope(level), self._real_loss(level)
         if (
             self.teacher_loss is None
-            and len(rows) <= _MOST_TAUGHT_ROWS
             and slope * len(rows) < _CHANCE_GAIN
             and loss > _LEAST_NOISY_LOSS
         ):
@@ -88,7 +85,8 @@ class Adapter:
 
         problem = self.problem
         lesson = lesson_from(problem.data, self.teacher_rows, problem.random)
-        misses = problem.rows.misses(problem.scaling.outputs(lesson.left_out))
+        left_out = problem.rows_of(lesson.table)
+        misses = left_out.misses(problem.scaling.outputs(lesson.left_out))
         return problem.rows_of(lesson.smoothed), float(misses @ misses)
 
     def _move_to(self, rows: Rows, trial_rows: int, noise: float | None, level: int) -> None:

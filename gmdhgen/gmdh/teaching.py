@@ -14,7 +14,9 @@ from gmdhgen.data.box import likely_box
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.gmdh.smoother import Smoother
 
-_EXTRA_POINTS = 7  # for each row that tunes a smoother
+# All in multiples of the rows that tune a smoother.
+_TABLE_ROWS = 15
+_EXTRA_POINTS = 7
 _ROWS_A_SMOOTHER = 200
 
 _NEIGHBOURS = 50
@@ -24,11 +26,13 @@ _OUTWARD_SHARE = 0.3
 
 class Lesson(NamedTuple):
     smoothed: Dataset
-    left_out: Floats  # the answer for each row of the table, when fitted without that row
+    table: Dataset
+    left_out: Floats  # the answer for each row of `table`, when fitted without that row
 
 
-def lesson_from(table: Dataset, tuning_rows: int, random: np.random.Generator) -> Lesson:
+def lesson_from(data: Dataset, tuning_rows: int, random: np.random.Generator) -> Lesson:
     """Several smoothers are averaged, since each one's lengths depend on its sample."""
+    table = data.at_most(_TABLE_ROWS * tuning_rows)
     count = max(1, tuning_rows // _ROWS_A_SMOOTHER) if len(table) > tuning_rows else 1
     smoothers = [Smoother(table.x, table.y, tuning_rows, random) for _ in range(count)]
     positions = smoothers[0].positions(table.x)
@@ -41,7 +45,7 @@ def lesson_from(table: Dataset, tuning_rows: int, random: np.random.Generator) -
     # The table's own rows keep about half of the weight, however few they are.
     repeats = np.tile(np.arange(len(table)), max(0, round(len(around) / len(table)) - 1))
     smoothed = smoothed.rows(np.concatenate([np.arange(len(x)), repeats]))
-    return Lesson(smoothed, np.mean([s.left_out for s in smoothers], axis=0))
+    return Lesson(smoothed, table, np.mean([s.left_out for s in smoothers], axis=0))
 
 
 def _points_around(x: Floats, positions: Floats, count: int, random: np.random.Generator) -> Floats:
