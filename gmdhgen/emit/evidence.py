@@ -111,6 +111,7 @@ def cost_caveat(model: ModelFile) -> str:
         )
     if model.point.program.is_fixed:
         text += " The cost is that of the integer function, without the float wrapper."
+        text += " It can be too low: near a limit, measure it with verify --on target."
     if model.point.program.external:
         text += " RAM also holds the coefficients, and flash their loader."
         if model.point.program.arithmetic not in target.external:
