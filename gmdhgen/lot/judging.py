@@ -10,6 +10,7 @@ from gmdhgen.data.dataset import spread
 from gmdhgen.data.splits import deal, others
 from gmdhgen.front import Basis, Description, Point, Spread, UnitErrors
 from gmdhgen.ir.cost import Cost, price
+from gmdhgen.lot.distance import distances_from_lot
 from gmdhgen.lot.lower import centres_and_radii, lower
 from gmdhgen.lot.prior import Prior, posterior
 from gmdhgen.lot.refittable import Refittable
@@ -93,7 +94,8 @@ class Judge:
             known = fit_lot(model.smooth, inside.only(rest), fit.coefficients[rest], fit.noise)
             prior = _with_rounding(model, units.only(rest), known)
             answers[held] = model.left_out_answers(units.only(held), prior)
-            distances[held] = model.posterior(units.only(held), prior).distances
+            z = model.posterior(units.only(held), prior).z
+            distances[held] = distances_from_lot(model, units, prior, z)
         return answers, distances
 
     def _cost(self, model: Refittable, fit: LotFit) -> Cost:

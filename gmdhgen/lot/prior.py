@@ -33,11 +33,6 @@ class Posterior(NamedTuple):
     doubt: Floats
 
     @property
-    def distances(self) -> Floats:
-        """From the lot's mean, in standard deviations."""
-        return np.asarray(np.linalg.norm(self.z, axis=1))
-
-    @property
     def freedom(self) -> Floats:
         """How many coefficients the rows have in effect decided."""
         return np.asarray(self.z.shape[1] - np.einsum("ukk->u", self.doubt))

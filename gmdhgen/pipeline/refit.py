@@ -10,6 +10,7 @@ from gmdhgen.data.table import Table
 from gmdhgen.data.units import rows_by_unit
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.front import Basis, Errors, Point
+from gmdhgen.lot.distance import distances_from_lot
 from gmdhgen.lot.lone_prior import lone_prior
 from gmdhgen.lot.outlook import expected_errors, prior_of
 from gmdhgen.lot.refittable import Refittable
@@ -90,8 +91,9 @@ class Refitter:
         if spread is None or points >= 2 * count:
             errors.append(self.errors_of(unit, model.left_out_answers(unit, prior)))
         if spread and lot:
-            rows, distance = np.array(lot.probes), float(found.distances[0])
+            rows = np.array(lot.probes)
             probes = Units.of([Dataset(rows[:, :-1], rows[:, -1])], self.model.budget)
+            distance = float(distances_from_lot(model, probes, prior, found.z)[0])
             errors.append(expected_errors(model, spread, unit, found, probes, self.model.budget))
             basis = Basis("expected", len(data))
             faults += ["far_from_lot"] if distance > spread.far else []
