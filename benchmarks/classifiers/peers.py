@@ -1,7 +1,9 @@
 """scikit-learn's naive Bayes and decision tree, as emlearn exports them."""
 
 import re
+import tempfile
 from collections.abc import Callable
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +36,10 @@ def naive_bayes(x: np.ndarray, y: np.ndarray, others: np.ndarray) -> Job:
     # As shipped, the Q16 macros overflow an int of 16 bits.
     wide = files["eml_fixedpoint.h"].replace("(1 <<", "((int32_t)1 <<")
     files["eml_fixedpoint.h"] = wide.replace("(int)", "(int32_t)")
-    files |= _source("bayes", emlearn.convert(model).save(name="bayes"), model.classes_, x)
+    # This conversion compiles the model, into tmp/ of the working folder.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        exported = emlearn.convert(model).save(name="bayes")
+    files |= _source("bayes", exported, model.classes_, x)
     files = {name: re.sub(r"<(eml_\w+\.h)>", r'"\1"', text) for name, text in files.items()}
     return _job(files, scaler.transform(others).astype(np.float32))
 
