@@ -1,12 +1,20 @@
 """How far the coefficients of a finished integer function can move, and still be proved safe."""
 
+from msgspec.structs import replace
+
 from gmdhgen.ir.operations import largest
-from gmdhgen.ir.program import Function
+from gmdhgen.ir.program import Function, Program
 from gmdhgen.ir.ranges import prove_safe
 from gmdhgen.signature import Signature
 
 # Shares of a coefficient's own size or, for one that is added, of the word.
 _SHARES = [2.0**-bits for bits in (12, 9, 7, 6, 5, 4, 3, 2, 1, 0)]
+
+
+def externalised(program: Program, signature: Signature) -> Program:
+    """With its coefficients in memory and, in fixed point, their bounds."""
+    bounds = tuple(leeway(program.core, signature)) if program.is_fixed else ()
+    return replace(program, external=True, bounds=bounds)
 
 
 def leeway(core: Function, signature: Signature) -> list[tuple[int, int]]:

@@ -1,5 +1,7 @@
 """Collects operations into a Function."""
 
+from collections.abc import Callable
+
 from gmdhgen.ir.operations import Op
 from gmdhgen.ir.program import RESULT, Function
 
@@ -56,3 +58,14 @@ class Builder:
             (op._replace(operands=tuple(moved[at] for at in op.operands)) for op in ops),
             {RESULT: moved[result]},
         )
+
+
+def with_prepared_inputs(
+    function: Function, prepare: Callable[[Builder, int, int], int]
+) -> Function:
+    """`prepare` takes an input's operation and its position in x, and builds what stands for it."""
+    builder, moved = Builder(), list[int]()
+    for op in function.ops:
+        at = builder.append(op._replace(operands=tuple(moved[each] for each in op.operands)))
+        moved.append(prepare(builder, at, int(op.immediates[0])) if op.kind == "input" else at)
+    return builder.finish(moved[function.result])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gmdhgen.arrays import Floats
 from gmdhgen.fixed.bounded import BoundedLowering
 from gmdhgen.ir.assembly import float_program, integer_program
-from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.builder import Builder, with_prepared_inputs
 from gmdhgen.ir.program import WORDS, Program
 from gmdhgen.lot.spread import LotFit
 from gmdhgen.lot.structure import Structure
@@ -47,15 +47,14 @@ def lower(
         if np.abs(powers @ np.log2(radii * factors)).max() > _WIDEST_EXPONENT:
             factors[position] = 2.0 ** -round(exponents[position])
     coefficients = _in_units(structure, radii * factors, 1.0) * fit.coefficients
-    builder, moved = Builder(), list[int]()
-    for op in structure.function.with_coefficients(coefficients.mean(axis=0)).ops:
-        at = builder.append(op._replace(operands=tuple(moved[each] for each in op.operands)))
-        if op.kind == "input":
-            centre, factor = centres[int(op.immediates[0])], factors[int(op.immediates[0])]
-            at = builder.add(at, builder.constant(-centre)) if centre else at
-            at = builder.mul(builder.constant(factor), at) if factor != 1 else at
-        moved.append(at)
-    program = float_program(builder.finish(moved[-1]), signature)
+
+    def scaled(builder: Builder, at: int, position: int) -> int:
+        centre, factor = centres[position], factors[position]
+        at = builder.add(at, builder.constant(-centre)) if centre else at
+        return builder.mul(builder.constant(factor), at) if factor != 1 else at
+
+    function = structure.function.with_coefficients(coefficients.mean(axis=0))
+    program = float_program(with_prepared_inputs(function, scaled), signature)
     return Lowered(replace(program, external=True), coefficients)
 
 

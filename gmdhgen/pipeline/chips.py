@@ -12,7 +12,7 @@ from gmdhgen.ir.cost import price
 from gmdhgen.ir.edges import edge_rows
 from gmdhgen.modelfile import ModelFile
 from gmdhgen.quantities import Quantity, parse_clock
-from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.goal import is_met
 from gmdhgen.signature import Signature
 from gmdhgen.target import Target, load_target
 
@@ -40,6 +40,7 @@ def repriced(model: ModelFile, target: Target) -> ModelFile:
     """The same Programs and choice, with the cost that they would have on `target`."""
     rows = stand_in_rows(model.signature)
     front = tuple(replace(point, cost=price(point.program, target, rows)) for point in model.front)
-    budget = model.budget.at_clock(target.clock_hz)
-    met = Goal(budget, target).accepts(front[model.chosen]) and not model.is_in_doubt
-    return replace(model, met=met, budget=budget, target=target, front=front)
+    moved = replace(
+        model, budget=model.budget.at_clock(target.clock_hz), target=target, front=front
+    )
+    return replace(moved, met=is_met(moved, moved.point))

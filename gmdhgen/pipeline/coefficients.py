@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from gmdhgen.emit.options import COEFFICIENTS
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
-from gmdhgen.fixed.leeway import leeway
+from gmdhgen.fixed.leeway import externalised
 from gmdhgen.front import Point
 from gmdhgen.ir.cost import price
 from gmdhgen.ir.program import Program
 from gmdhgen.modelfile import ModelFile
-from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.goal import Goal, is_met
 from gmdhgen.signature import Signature
 
 
@@ -56,8 +56,7 @@ def relocated(model: ModelFile, external: bool) -> ModelFile:
     old, new = (price(each, model.target, None) for each in (point.program, program))
     cost = replace(new, cycles=point.cost.cycles + new.cycles - old.cycles)
     moved = Point(point.errors, point.basis, cost, point.network, program)
-    met = Goal(model.budget, model.target).accepts(moved) and not model.is_in_doubt
-    return replace(model, met=met, chosen=0, front=(moved,), lot=None, unit=None)
+    return replace(model, met=is_met(model, moved), chosen=0, front=(moved,), lot=None, unit=None)
 
 
 def with_bounds(program: Program, signature: Signature) -> Program:
@@ -69,7 +68,6 @@ def with_bounds(program: Program, signature: Signature) -> Program:
     if program.external:
         return program
     try:
-        bounds = tuple(leeway(program.core, signature)) if program.is_fixed else ()
+        return externalised(program, signature)
     except OverflowError as error:
         raise GmdhgenError(f"the model file is damaged: in its program, {error}") from None
-    return replace(program, external=True, bounds=bounds)

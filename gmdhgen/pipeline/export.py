@@ -17,7 +17,7 @@ from gmdhgen.emit.self_test import self_test_files
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.modelfile import ModelFile, read_model, to_json
 from gmdhgen.pipeline.coefficients import exported_model
-from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.goal import is_met
 
 
 def sources(model: ModelFile, name: str) -> dict[str, str]:
@@ -50,10 +50,7 @@ def at_point(model: ModelFile, number: int | None) -> ModelFile:
         raise GmdhgenError(
             f"--point: there is no point {number}; the front runs from 1 to {len(model.front)}"
         )
-    met = (
-        Goal(model.budget, model.target).accepts(model.front[number - 1]) and not model.is_in_doubt
-    )
-    return replace(model, chosen=number - 1, met=met)
+    return replace(model, chosen=number - 1, met=is_met(model, model.front[number - 1]))
 
 
 def model_output(model: ModelFile, path: Path) -> dict[Path, str]:

@@ -7,6 +7,7 @@ from gmdhgen.budget import Budget
 from gmdhgen.confusion import Confusion
 from gmdhgen.front import AnyErrors, Point
 from gmdhgen.ir.cost import Cost
+from gmdhgen.modelfile import ModelFile
 from gmdhgen.selection.criteria import compound_error, error_ratio
 from gmdhgen.target import Target
 
@@ -83,3 +84,8 @@ class Goal:
     def best_affordable(self, points: Sequence[Point]) -> Point | None:
         affordable = (point for point in points if self.affords(point.cost))
         return min(affordable, key=lambda point: self.error(point.errors), default=None)
+
+
+def is_met(model: ModelFile, point: Point) -> bool:
+    """The model's verdict, were `point` its chosen one."""
+    return Goal(model.budget, model.target).accepts(point) and not model.is_in_doubt

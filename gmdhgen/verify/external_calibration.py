@@ -1,13 +1,12 @@
 """Measures what it costs a chip to read the coefficients from memory."""
 
 import numpy as np
-from msgspec.structs import replace
 from scipy.optimize import nnls
 
 from gmdhgen.arrays import Floats
 from gmdhgen.emit.c import c_files
 from gmdhgen.external_prices import ExternalPrices
-from gmdhgen.fixed.leeway import leeway
+from gmdhgen.fixed.leeway import externalised
 from gmdhgen.ir.program import WORDS
 from gmdhgen.ir.simulate import core_inputs
 from gmdhgen.options import Arithmetic
@@ -55,10 +54,8 @@ def _without_subtractions(specimen: Specimen) -> Specimen:
 
 def _extras(toolchain: Toolchain, specimen: Specimen, product: ProductSpelling) -> Floats:
     signature, literal, rows = specimen
-    bounds = tuple(leeway(literal.core, signature)) if literal.is_fixed else ()
-    external = replace(literal, external=True, bounds=bounds)
     runs = []
-    for program in (literal, external):
+    for program in (literal, externalised(literal, signature)):
         sources = c_files(NAME, signature, program, product=product)
         inputs = core_inputs(program, rows, "ieee")
         job = Job.timed(sources, NAME, program, inputs)

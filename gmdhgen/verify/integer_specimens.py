@@ -7,7 +7,7 @@ import numpy as np
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.fixed.lower import Lowering
 from gmdhgen.fixed.scales import with_scales
-from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.builder import Builder, with_prepared_inputs
 from gmdhgen.ir.program import Function
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.options import Arithmetic
@@ -58,11 +58,10 @@ def integer_specimen(
 
 def _on_counts(function: Function, signature: Signature) -> Function:
     """`function` takes inputs between -1 and 1, and the result takes the Signature's."""
-    builder, moved = Builder(), list[int]()
-    for op in function.ops:
-        moved.append(builder.append(op._replace(operands=tuple(moved[at] for at in op.operands))))
-        if op.kind == "input":
-            column = signature.inputs[int(op.immediates[0])]
-            centred = builder.add(moved[-1], builder.constant(-column.middle_count))
-            moved[-1] = builder.mul(builder.constant(2 / float(np.ptp(column.range))), centred)
-    return builder.finish(moved[function.result])
+
+    def scaled(builder: Builder, at: int, position: int) -> int:
+        column = signature.inputs[position]
+        centred = builder.add(at, builder.constant(-column.middle_count))
+        return builder.mul(builder.constant(2 / float(np.ptp(column.range))), centred)
+
+    return with_prepared_inputs(function, scaled)

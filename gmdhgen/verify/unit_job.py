@@ -1,7 +1,7 @@
 """Runs of C whose coefficients are external, with those of one unit."""
 
 from gmdhgen.emit.blob import to_blob
-from gmdhgen.emit.c import float_literal
+from gmdhgen.emit.c import coefficient_literals
 from gmdhgen.emit.rendering import render
 from gmdhgen.ir.program import Program
 from gmdhgen.signature import Signature
@@ -12,8 +12,7 @@ _ENTRY = "gmdhgen_unit"
 
 def from_ram(job: Job, name: str, unit: Program) -> Job:
     """`job` calls a function of x alone; this calls its twin, as firmware does once it is up."""
-    spell = (lambda value: str(int(value))) if unit.is_fixed else float_literal
-    return _through_caller(job, name, blob=None, values=map(spell, unit.core.coefficients()))
+    return _through_caller(job, name, blob=None, values=coefficient_literals(unit))
 
 
 def from_blob(job: Job, name: str, unit: Program, signature: Signature) -> Job:
