@@ -97,7 +97,7 @@ class Spread(Struct, frozen=True, forbid_unknown_fields=True):
     factor: tuple[tuple[float, ...], ...]
     noise: Annotated[float, Meta(gt=0)]  # the RMS miss that no refit removes
     peak: NotNegative  # a typical unit's largest miss, over its RMS miss
-    far: NotNegative  # the length of z beyond which a unit is not of this lot
+    far: NotNegative  # the distance beyond which a unit is not of this lot
     typical: UnitErrors
     worst: UnitErrors
 

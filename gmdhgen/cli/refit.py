@@ -17,7 +17,6 @@ from gmdhgen.files import write_files
 from gmdhgen.modelfile import ModelFile, read_model, to_json
 from gmdhgen.pipeline.export import at_point
 from gmdhgen.pipeline.figures import figures
-from gmdhgen.pipeline.refit import Refitter, unit_tables
 
 _HEX_SUFFIXES = (".hex", ".eep", ".ihx", ".ihex")
 _PLACEHOLDER = "{unit}"
@@ -48,6 +47,8 @@ def add_parser(commands: flags.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from gmdhgen.pipeline.refit import Refitter, unit_tables
+
     _check_usage(args)
     refitter = Refitter(at_point(read_model(args.model), args.point))
     table = open_table(args.table, flags.reading(args))

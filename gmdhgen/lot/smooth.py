@@ -20,10 +20,6 @@ class Linearised(NamedTuple):
     def gram(self) -> Floats:
         return np.asarray(self.jacobian.mT @ self.jacobian)
 
-    @property
-    def pull(self) -> Floats:
-        return np.asarray(np.einsum("unk,un->uk", self.jacobian, self.misses))
-
     def misses_after(self, change: Floats) -> Floats:
         return np.asarray(self.misses - np.einsum("unk,uk->un", self.jacobian, change))
 

@@ -89,4 +89,4 @@ def test_commands_that_builds_call_load_no_search(dew_point, tmp_path, command):
     done = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"scipy", "joblib", "gmdhgen.gmdh"}
+    assert not loaded & {"scipy", "joblib", "gmdhgen.gmdh", "gmdhgen.lot"}
