@@ -1,5 +1,6 @@
 """The look that all plots share, and their form as inline SVG."""
 
+import hashlib
 import io
 import re
 import warnings
@@ -64,9 +65,18 @@ def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
             figure.savefig(text, format="svg", dpi=_DOTS_PER_INCH, metadata=blank)
         element = text.getvalue()[text.getvalue().index("<svg") :]
         # Every figure numbers its groups alike, and a page must not repeat an id.
-        return Markup(re.sub(r'<g id="[^"]*"', "<g", element))
+        return Markup(re.sub(r'<g id="[^"]*"', "<g", _with_steady_clips(element, draw.__name__)))
 
     return drawn
+
+
+def _with_steady_clips(svg: str, salt: str) -> str:
+    """Matplotlib names a clip by its unrounded corners, whose last bits can vary between runs."""
+    clips = re.findall(r'<clipPath id="(\w+)">(.*?)</clipPath>', svg, re.DOTALL)
+    for number, (name, shape) in enumerate(clips):
+        digest = hashlib.sha256(f"{salt} {number} {shape}".encode()).hexdigest()
+        svg = svg.replace(name, f"p{digest[:10]}")
+    return svg
 
 
 def new_figure(height: float) -> Figure:
