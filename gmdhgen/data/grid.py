@@ -17,8 +17,14 @@ from gmdhgen.options import Reading
 
 _NUMBER = re.compile(r"([-+]?(?:0x[\da-f]+|(?:\d+|[.,]\d+)(?:[.,]\d+)*(?:e[-+]?\d+)?))", re.I)
 _FIGURE = re.compile(r"[-+\u2212]?[.,]?\d")
+_ZEROS_FIRST = re.compile(r"0\d\d")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 _HOLE = re.compile(r"[-\u2013\u2014]*")
 _PLAIN_MINUS = str.maketrans("\u2212\u2013", "--")
+# Thousands separators that cannot be a decimal mark.
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[\s'\u2019`\u00b4_]\d{3})+(?!\d)")
+# Words that end in a number of their own, before the one that varies: CO2 400, bank 1 100.
+_NUMBERED_NAME = re.compile(r"\D*[^\W\d_]\D*\d+[ _](?=[1-9]|0(?!\d))")
 
 
 def grid_rows(
@@ -39,17 +45,26 @@ def grid_rows(
     grid = [row for row in grid if row[0] == first or not _is_remark(row[1])]
     repeats = {at for at, cells in grid if cells[0] == corner and not _FIGURE.match(corner)}
     data = [row for row in grid[1:] if row[0] not in repeats]
-    row_numbers = dict(zip(dict(data), _axis([cells[0] for _, cells in data]), strict=True))
+    names = [cells[0] for _, cells in data]
+    _refuse_doubtful_thousands(names, f"{label}: the first column")
+    row_numbers = dict(zip(dict(data), _axis(names), strict=True))
     seen = dict[tuple[str, str], int]()
     for line, (name, *cells) in grid:
         place = f"{label}: line {line}"
         if line == first or line in repeats:
             if line > first and not corner and not is_summed and cells != grid[0][1][1:]:
                 raise GmdhgenError(f"{place}: the row has no number in the first column")
+            _refuse_doubtful_thousands(cells, place)
             top, headings, columns = line, cells, _axis(cells)
             continue
         if (row := row_numbers[line]) is None:
             raise GmdhgenError(f"{place}: {name[:40]!r} is no number like the other rows'")
+        is_split = delimiter == " " and len(cells) > len(columns)
+        if is_split and (split := _GROUPED.search(" ".join([name, *cells]))):
+            raise GmdhgenError(
+                f"{place}: there are too many cells; if {split[0]!r} is one number, write it "
+                "without spaces"
+            )
         if delimiter == " " and (lacking := len(columns) - len(cells)) > 0:
             if not is_summed:
                 raise GmdhgenError(
@@ -127,6 +142,7 @@ def _from_headings(rows: Iterable[Row], delimiter: str | None, header: int | Non
     grid: list[Row] = []
     for line, cells in rows:
         cells = [cell.strip() for cell in cells]
+        cells = [_ungrouped(cell) if _is_figure(cell) else cell for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells and line >= (header or 0):
@@ -160,6 +176,11 @@ def _from_headings(rows: Iterable[Row], delimiter: str | None, header: int | Non
 
 def _heading_words(words: list[str], width: int) -> list[str]:
     """Spaces also split a corner such as `deg C`, part 20 from kPa, and hide an empty corner."""
+    joined = _ungrouped(" ".join(words)).split(" ")
+    if sum(map(_is_figure, words)) > sum(map(_is_figure, joined)) == width:
+        # They part thousands too, unless the first heading is the corner.
+        is_corner = _is_figure(words[0]) and len(words) == width + 1
+        words = words if is_corner and not any(map(_ZEROS_FIRST.match, words)) else joined
     numbered = [word for word in words[1:] if _NUMBER.search(word)]
     has_corner = not _is_figure(words[0]) or len(numbered) >= width
     return [words[0], *numbered] if has_corner else ["", words[0], *numbered]
@@ -167,7 +188,8 @@ def _heading_words(words: list[str], width: int) -> list[str]:
 
 def _axis(cells: Sequence[str]) -> list[str | None]:
     """The number that varies among the cells, or None for a cell in other words than most."""
-    cells = [cell.translate(_PLAIN_MINUS) for cell in cells]
+    name = _numbered_name(cells)
+    cells = [(name + _ungrouped(cell[len(name) :])).translate(_PLAIN_MINUS) for cell in cells]
     if all(re.search(r"[^\W\d_]-\d", cell) and not _is_figure(cell) for cell in cells):
         cells = [cell.replace("-", " ", 1) for cell in cells]  # A hyphen, as in load-20.
     parts = [_NUMBER.split(cell) for cell in cells]
@@ -183,6 +205,26 @@ def _axis(cells: Sequence[str]) -> list[str | None]:
     ]
 
 
+def _ungrouped(text: str) -> str:
+    return _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
+
+
+def _numbered_name(cells: Sequence[str]) -> str:
+    """The one that every cell starts with, if there is one."""
+    names = {match[0] if (match := _NUMBERED_NAME.match(cell)) else "" for cell in cells}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _refuse_doubtful_thousands(cells: Sequence[str], place: str) -> None:
+    name = _numbered_name(cells)
+    own = re.search(r"(?<![^\W_])\d+ $", name)
+    if own and all(_GROUPED.match(cell, own.start()) for cell in cells):
+        raise GmdhgenError(
+            f"{place}: the space in {cells[0][:40]!r} may part thousands or two numbers; "
+            "leave only the axis's number, without spaces"
+        )
+
+
 def _is_figure(cell: str) -> bool:
     return _FIGURE.match(cell) is not None
 
@@ -192,6 +234,8 @@ def _is_remark(cells: list[str]) -> bool:
     name, *rest = cells
     figures = sum(map(_is_figure, rest))
     words = sum(not (_is_figure(c) or is_missing(c) or _HOLE.fullmatch(c)) for c in rest)
+    if _SPREADSHEET_ERROR.fullmatch(name):
+        return False
     if name.startswith("#") or _NUMBER.fullmatch(name):
         return name.startswith("#")
     return figures <= words or (figures == len(rest) == 1 and not _NUMBER.search(name))

@@ -56,6 +56,8 @@ def delimiter_of(lines: Iterable[str], label: str) -> str:
     rows = rows[1:] if len(rows) > 2 else rows
     sample = "\n".join(rows[-_SAMPLE_LINES:])[-_SAMPLE_CHARACTERS:].replace("\0", "")
     sample = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", sample))
+    # It takes a number with thousands separators for text, and an apostrophe for a quote.
+    sample = re.sub(r"(?<=\d)[\xa0\u2009\u202f'\u2019_](?=\d{3})", "", sample)
     dialect = Detector().detect(sample, delimiters=_DELIMITERS)
     if dialect is None:
         raise GmdhgenError(f"{label}: cannot tell what separates the cells; add --delimiter")

@@ -112,6 +112,45 @@ def test_any_axis_with_holes(tmp_path_factory, axis, form, marks, holes):
     assert cells(open_table(path, Reading(grid="a,b,v"))) == expected
 
 
+@pytest.mark.parametrize("marks", [";, ", ",. ", ";,\xa0", "\t,\u202f", ";.'", ",.\u2019", ";,_"])
+@pytest.mark.parametrize(
+    ("axis", "form"),
+    [
+        ((1000, 2000, 3000), "{}"),
+        ((1100, 1200, 1300), "{} rpm"),
+        ((-1500, 500, 3000.5), "{}"),
+        ((800, 1500, 1_000_000), "V at {} Pa"),
+        ((1000, 1200, 1400), "n={}"),
+    ],
+)
+def test_thousands_in_both_axes(read, marks, axis, form):
+    def spelled(number):
+        return f"{number:,}".replace(",", marks[2]).replace(".", marks[1])
+
+    names = [form.format(spelled(each)) for each in axis]
+    lines = [["x", *names], *([name, *map(spelled, (1.5, 20, 1013.2))] for name in names)]
+    expected = [[a, b, v] for a in axis for b, v in zip(axis, (1.5, 20, 1013.2), strict=True)]
+    content = "\n".join(map(marks[0].join, lines))
+    for decimal in (None, {",": "comma", ".": "point"}[marks[1]]):
+        assert cells(read(content, grid="a,b,v", decimal=decimal)) == expected
+
+
+@pytest.mark.parametrize(
+    ("head", "axis"),
+    [
+        ("n 1 000 2 000 3 000", [1000, 2000, 3000]),
+        ("  500 1 500 2 500", [500, 1500, 2500]),
+        ("n 50 100 200", [50, 100, 200]),
+        ("1 100 2000 3000", [100, 2000, 3000]),
+        ("n,CO2 400,CO2 600,CO2 800", [400, 600, 800]),
+        ("n,bank 1 80,bank 1 100,bank 1 120", [80, 100, 120]),
+    ],
+)
+def test_spaces_that_part_thousands_are_told_from_others(read, head, axis):
+    table = read(f"{head}\n{DATA if ',' in head else DATA.replace(',', ' ')}", grid="a,b,v")
+    assert [row[1] for row in cells(table)] == axis * 3
+
+
 def test_a_sheet(tmp_path):
     rows = [["Spark map"], [], [None, None, "-10 bar", "2,5 bar", "40 bar"]]
     rows += [[None, *map(float, line.split(","))] for line in DATA.split()]
@@ -159,10 +198,13 @@ def test_the_same_name_twice_adds_the_axes(read, content):
         ("a,b,c\n1,2,3\n4,5,6\n", "x,y,v", "no line of headings"),
         ("f,100Hz,500Hz,1kHz\n" + DATA, "a,b,v", "line 2: '3' stands under '1kHz'"),
         (GRID.replace("2000", "2OOO"), "a,b,v", "line 3: '2OOO'"),
+        (GRID.replace("2000", "#DIV/0!"), "a,b,v", "line 3: '#DIV/0!'"),
         (GRID.replace("1000", "idle"), "a,b,v", "line 2: 'idle'"),
         (GRID.replace("6.5", "6.5,7"), "a,b,v", "line 3: '7'"),
         (GRID.replace("6.5", "oops"), "a,b,v", "line 3, column 'v'"),
         (GRID.replace(",5,", ",,").replace(",", " "), "a,b,v", "line 3: a cell is blank"),
+        ("n,at 1 100,at 1 200,at 1 300\n" + DATA, "a,b,v", "line 1: the space in 'at 1 100' may"),
+        (GRID.replace(",", " ").replace("000", " 000"), "a,b,v", "line 2: .* if '1 000' is one"),
         (GRID + GRID, "a,b,v", "line 6: a second grid"),
         ("t,0,1,2\n0,1,2,3\n2,4,5,6\n", "t,t,v", "line 3: t = 2 has the value 4, but 3 on line 2"),
     ],
