@@ -14,6 +14,7 @@ from gmdhgen.formula.python import Answers, Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Basis, Errors, Gaps, Point
+from gmdhgen.model.ratios import error_ratio
 from gmdhgen.selection.audit import with_largest_of
 from gmdhgen.selection.criteria import measure
 from gmdhgen.signature import FLOAT32_MAX, Signature
@@ -88,6 +89,8 @@ class SheetCheck(Check):
         )
         errors = with_largest_of(errors, on_rows - self.rows.y, self.rows.y, budget)
         gaps = Gaps(own.max_abs_error, float(self.curve.allowances.max()))
+        if gaps.allowance and (ratio := error_ratio(own, budget)) > 1:
+            gaps = replace(gaps, rows_ratio=ratio)
         return Finding(errors, Basis("sheet", count, gaps=gaps), found.worst)
 
 

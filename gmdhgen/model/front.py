@@ -33,11 +33,13 @@ class Errors(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 AnyErrors = Errors | Confusion
 
 
-class Gaps(Struct, frozen=True, forbid_unknown_fields=True):
+class Gaps(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """For a data sheet: the largest miss on its rows, and the most allowed for between them."""
 
     on_rows: NotNegative
     allowance: NotNegative
+    # The error on the rows alone over its limit, if it breaks that.
+    rows_ratio: NotNegative = 0.0
 
 
 class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -20,7 +20,7 @@ def way_out(model: ModelFile) -> str:
     budget, target = model.budget, model.target
     goal = Goal(budget, target)
     reaching, affordable = goal.cheapest_reaching(model.front), goal.best_affordable(model.front)
-    best = min(model.front, key=lambda point: goal.error(point.errors))
+    best = min(model.front, key=goal.shortfall)
 
     def errors_text(errors: AnyErrors, part: str = "reached") -> str:
         found = binding_figures(errors, budget)

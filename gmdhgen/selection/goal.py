@@ -91,6 +91,8 @@ class Goal:
                     self.error(p.errors),
                 ),
             )
+        if self.budget.limits_error and not accepted and (best := self.best_affordable(points)):
+            return best
         if within := accepted or [point for point in points if self.affords(point.cost)]:
             return min(within, key=lambda p: (self._burdened_score(p), p.cost.cycles))
         return min(points, key=lambda p: (self.cost_ratio(p.cost), self.error(p.errors)))
@@ -116,7 +118,12 @@ class Goal:
 
     def best_affordable(self, points: Sequence[Point]) -> Point | None:
         affordable = (point for point in points if self.affords(point.cost))
-        return min(affordable, key=lambda point: self.error(point.errors), default=None)
+        return min(affordable, key=self.shortfall, default=None)
+
+    def shortfall(self, point: Point) -> tuple[bool, float, float, int]:
+        """The best model has the least. A data sheet's rows count before a guess between them."""
+        on_rows = point.basis.gaps.rows_ratio if point.basis.gaps else 0.0
+        return not point.keeps_shapes, max(on_rows, 1), self.error(point.errors), point.cost.cycles
 
 
 def is_met(model: ModelFile, point: Point) -> bool:

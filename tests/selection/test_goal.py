@@ -11,7 +11,7 @@ from gmdhgen.cost.estimate import Cost
 from gmdhgen.ir.operations import Op
 from gmdhgen.ir.program import RESULT, Function
 from gmdhgen.model.budget import Budget
-from gmdhgen.model.front import Errors
+from gmdhgen.model.front import Basis, Errors, Gaps
 from gmdhgen.selection.criteria import compound_error, measure
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.thinning import stored_front
@@ -20,10 +20,12 @@ CHIP = load_target("atmega328p")
 NO_TABLES = SimpleNamespace(core=Function([Op("constant", (), (0.0,))], {RESULT: 0}))
 
 
-def point(cycles, rrse, mdl=0.0, rae=1.0, largest=1.0, flash=1000):
+def point(cycles, rrse, mdl=0.0, rae=1.0, largest=1.0, flash=1000, gaps=None, program=NO_TABLES):
     errors = Errors(sse=rrse**2, rmse=10 * rrse, rrse=rrse, rae=rae, max_abs_error=largest, mdl=mdl)
-    cost = Cost(cycles, flash, 40)
-    return SimpleNamespace(errors=errors, cost=cost, program=NO_TABLES, keeps_shapes=True)
+    cost, basis = Cost(cycles, flash, 40), Basis("training", 9, gaps=gaps)
+    return SimpleNamespace(
+        errors=errors, basis=basis, cost=cost, program=program, keeps_shapes=True
+    )
 
 
 FRONT = [
@@ -97,3 +99,20 @@ def test_the_stored_front_leads_to_the_same_choice(points):
     assert goal.accepts(chosen) == any(
         p.errors.rrse <= 0.01 and p.cost.cycles <= 5000 for p in points
     )
+
+
+@pytest.mark.parametrize("limits", [{}, {"max_cycles": 1000}])
+def test_under_a_missed_limit_the_closest_model_is_chosen(limits):
+    tables = SimpleNamespace(core=SimpleNamespace(table_bytes=1000))
+    points = [point(100, 0.1, largest=1.04), point(900, 0.1, largest=1.01, program=tables)]
+    assert Goal(Budget(max_abs_error=1, **limits), CHIP).choose(points) is points[1]
+
+
+def test_a_sheets_rows_count_before_the_guess_between_them():
+    far, near, through = (
+        point(100, 0.1, largest=30 + number, gaps=Gaps(1, 30, ratio))
+        for number, ratio in enumerate([20, 2, 0])
+    )
+    goal = Goal(Budget(max_abs_error=1), CHIP)
+    assert goal.choose([far, near, through]) is through
+    assert goal.choose([far, near]) is near
