@@ -1,20 +1,25 @@
 """The caller's contract: what goes into a model, in which order, and what comes out."""
 
+import math
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from gmdhgen.arrays import Floats, Integers, Singles
+from gmdhgen.arrays import Floats, Integers, Singles, Values
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 Range = tuple[float, float]
 IntegerType = Literal["i16", "i32"]
+ScalarType = Literal["u8", "i8", "u16", "i16", "u32", "i32"]
 
 MOST_CLASSES = 255
 MOST_LABELS = 4096
+
+# Short of 32 bits' room, so that no float library's rounding can carry a count past the end.
+MOST_FLOAT_COUNTS = 2**31 - 2**10
 
 # Rows seldom lie on the very ends of a range, so this share of it may be left at each.
 _END_SLACK = 0.02
@@ -30,10 +35,31 @@ def single(value: float) -> float:
     return float(np.float32(value)) + 0.0
 
 
-def nearest_count(values: Singles) -> Integers:
+def shortest(value: float) -> float:
+    """A float32 as it would be written: 0.1, not 0.10000000149011612."""
+    return min(max(float(str(np.float32(value))), -FLOAT32_MAX), FLOAT32_MAX)
+
+
+def nearest_count(values: Singles | Floats) -> Integers:
     """Halves go away from zero."""
     exact = values.astype(np.float64)
     return np.trunc(exact + np.copysign(0.5, exact)).astype(np.int64)
+
+
+def integer_limits(type: str) -> tuple[int, int]:
+    size = 1 << int(type[1:])
+    return (0, size - 1) if type[0] == "u" else (-size // 2, size // 2 - 1)
+
+
+def of_counts(counts: Values, step: float) -> Floats:
+    """35 counts of 0.01 are 0.35, which their product is not."""
+    per_unit, exact = round(1 / step), counts.astype(float)
+    return np.asarray(exact / per_unit if per_unit and 1 / per_unit == step else exact * step)
+
+
+def outgrows_float(ends: Range, step: float) -> bool:
+    """Whether a float32 may take one of these counts for another. A power of two scales exactly."""
+    return max(map(abs, ends)) / step > (2**24 if math.frexp(step)[0] == 0.5 else 2**21)
 
 
 class Pin(Struct, frozen=True, forbid_unknown_fields=True):
@@ -73,6 +99,10 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     shape: Shape | None = None
     # The stretches of an input's declared range that have no rows.
     uncovered: tuple[Range, ...] = ()
+    # Its counts outgrow a float32, so only the C's float wrapper takes them through one.
+    exact: bool = False
+    # Its type in NAME_eval, if that is not `type`.
+    scalar: ScalarType | None = None
 
     def __post_init__(self) -> None:
         if (self.kind == "nominal") != bool(self.labels) or len({*self.labels}) < len(self.labels):
@@ -113,9 +143,37 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def count_range(self) -> tuple[int, int]:
-        """The range's ends, as the float wrapper converts them."""
-        low, high = nearest_count(np.array(self.range, np.float32) * self.counts_per_unit).tolist()
+        low, high = self.counts_of(np.array(self.range, float)).tolist()
         return low, high
+
+    @property
+    def float_range(self) -> Range:
+        """What the float wrapper clamps a value to."""
+        most = MOST_FLOAT_COUNTS * self.step if self.exact else math.inf
+        low, high = np.clip(self.range, -most, most).tolist()
+        return low, high
+
+    @property
+    def scalar_type(self) -> str:
+        return self.scalar or self.type or "f32"
+
+    @property
+    def scalar_limits(self) -> tuple[int, int]:
+        return integer_limits(self.scalar_type)
+
+    def held(self, values: Floats) -> Floats:
+        """The values with no more bits than reach the model."""
+        with np.errstate(over="ignore"):
+            return values if self.exact else values.astype(np.float32).astype(float)
+
+    def counts_of(self, values: Floats) -> Integers:
+        inside = values.clip(*self.range)
+        if self.exact:
+            return nearest_count(inside / self.step)
+        return nearest_count(inside.astype(np.float32) * np.float32(self.counts_per_unit))
+
+    def written(self, value: float) -> float:
+        return float(value) if self.exact else shortest(value)
 
     @property
     def missing_code(self) -> int:
@@ -142,6 +200,10 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def output(self) -> Column:
         return self.outputs[0]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.inputs + self.outputs
 
     @property
     def output_names(self) -> list[str]:
@@ -183,9 +245,15 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
         return replace(self, inputs=tuple(map(Column.with_uncovered, self.inputs, rows)))
 
     def counts_of(self, x: Floats) -> Floats:
-        """In fixed point: rows of inputs as the float wrapper converts them."""
-        per_unit = np.array([column.counts_per_unit for column in self.inputs], np.float32)
-        return nearest_count(x.clip(*self.input_box).astype(np.float32) * per_unit).astype(float)
+        """In fixed point: rows of inputs as counts within their ranges."""
+        return np.column_stack([*map(Column.counts_of, self.inputs, x.T)]).astype(float)
+
+    def held(self, x: Floats) -> Floats:
+        """Rows of inputs with no more bits than reach the model. A classifier's are counts."""
+        return x if self.has_classes else np.column_stack([*map(Column.held, self.inputs, x.T)])
+
+    def written(self, row: Values) -> tuple[float, ...]:
+        return tuple(map(Column.written, self.inputs, row))
 
     def is_covered_by(self, x: Floats) -> bool:
         """Whether the inputs are integers, and `x` has a row for every one that they can be."""

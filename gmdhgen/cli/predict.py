@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gmdhgen.cli import flags
 from gmdhgen.data.sources import open_table
-from gmdhgen.ir.listing import float_text
+from gmdhgen.ir.listing import value_text
 from gmdhgen.labels import label_key
 from gmdhgen.model.file import read_model
 from gmdhgen.pipeline.predict import table_answers
@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
         writer.writerows(cells[int(value)] for value in values)
     else:
         rows = values.reshape(len(values), len(model.signature.outputs))
-        sys.stdout.writelines(f"{','.join(map(float_text, row))}\n" for row in rows)
+        columns = model.signature.outputs
+        sys.stdout.writelines(f"{','.join(map(value_text, row, columns))}\n" for row in rows)
     return 0
 
 

@@ -13,14 +13,14 @@ from gmdhgen.data.nominal import is_identifier
 from gmdhgen.data.table import Table, matches
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning, suggestion
 from gmdhgen.options import FitOptions
-from gmdhgen.signature import FLOAT32_MAX, Column, Range, Signature
+from gmdhgen.signature import FLOAT32_MAX, Column, Range, Signature, shortest
 
 _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`x` holds float32 values, or a classifier's counts: what the chip is given."""
+    """`x` holds what the chip is given, once it is `held`, or else a classifier's counts."""
 
     x: Floats
     y: Floats
@@ -41,9 +41,14 @@ class Dataset:
         """Up to `count` rows, evenly spread."""
         return self if len(self) <= count else self.rows(spread(len(self), count))
 
+    def held(self, signature: Signature) -> "Dataset":
+        return Dataset(signature.held(self.x), self.y, self.groups)
+
     def digest(self) -> str:
         """Identifies the numbers, however the file spelled them."""
-        digest = hashlib.sha256(self.x.astype("<f4").tobytes())
+        singles = self.x.astype("<f4")
+        digest = hashlib.sha256(singles.tobytes())
+        digest.update(self.x[singles != self.x].astype("<f8").tobytes())
         digest.update(self.y.astype("<f8").tobytes())
         return f"sha256:{digest.hexdigest()}"
 
@@ -64,7 +69,7 @@ def read_dataset(
     """The rows that have every value, in any other `outputs` too, and their positions."""
     x, y = table.numbers(inputs), table.numbers([output])[:, 0]
     rows = table.complete_rows([*inputs, *outputs, output, *([] if group is None else [group])])
-    return Dataset(x.astype(np.float32)[rows].astype(float), y[rows]), rows
+    return Dataset(x[rows], y[rows]), rows
 
 
 def choose_columns(table: Table, options: FitOptions) -> tuple[list[str], str]:
@@ -196,13 +201,8 @@ def describe(data: Dataset, inputs: list[str], output: str, options: FitOptions)
 
     return Signature(
         tuple(
-            column(name, values, _short(values.min()), _short(values.max()))
+            column(name, values, shortest(values.min()), shortest(values.max()))
             for name, values in zip(inputs, data.x.T, strict=True)
         ),
         (column(output, data.y, float(data.y.min()), float(data.y.max())),),
     )
-
-
-def _short(value: float) -> float:
-    """A float32 as it would be written: 0.1, not 0.10000000149011612."""
-    return min(max(float(str(np.float32(value))), -FLOAT32_MAX), FLOAT32_MAX)

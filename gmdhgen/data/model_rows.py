@@ -28,6 +28,11 @@ class ModelRows:
     lines: Indices
     positions: Indices  # among the table's rows
 
+    def have_digest(self, digest: str, signature: Signature) -> bool:
+        """Up to 0.2.0 a classifier's digest had only 24 bits of each count."""
+        forms = [self.x, *[self.x.astype(np.float32).astype(float)] * signature.has_classes]
+        return self.y is not None and digest in (Dataset(x, self.y).digest() for x in forms)
+
     def of_each_output(self) -> list[Dataset]:
         assert self.y is not None
         return [Dataset(self.x, y) for y in self.y.reshape(len(self.x), -1).T]
@@ -45,7 +50,7 @@ def model_rows(table: Table, signature: Signature) -> ModelRows:
         return ModelRows(codes[rows], classes, table.lines[rows], rows)
     values = table.numbers(names)
     rows = table.complete_rows(names)
-    x, lines = values[rows, : len(inputs)].astype(np.float32).astype(float), table.lines[rows]
+    x, lines = signature.held(values[rows, : len(inputs)]), table.lines[rows]
     warn_outside(x, signature, f"{table.label}: ", lambda row: f"{table.place} {lines[row]}")
     y = values[rows, len(inputs) :] if len(signature.outputs) > 1 else values[rows, -1]
     return ModelRows(x, y if len(names) > len(inputs) else None, lines, rows)
@@ -94,23 +99,22 @@ def named_as(table: Table, signature: Signature) -> Table:
 
 def warn_outside(x: Floats, signature: Signature, prefix: str, place: Callable[[int], str]) -> None:
     """Counts the rows that NAME_in_range would refuse, and shows the furthest."""
-    low, high = signature.input_box.astype(np.float32)
-    with np.errstate(over="ignore"):
-        given = x.astype(np.float32)
+    (low, high), given = signature.held(signature.input_box), signature.held(x)
     is_out = (given < low) | (given > high)
     rows = np.flatnonzero(is_out.any(axis=1))
     if len(rows) == 0:
         return
-    values, spans = given[rows].astype(float), np.where(high > low, high.astype(float) - low, 1)
+    values, spans = given[rows], np.where(high > low, high - low, 1)
     beyond = np.maximum(low - values, values - high) / spans
     row, at = divmod(int(np.nanargmax(beyond)), len(low))
     origins = [_range_origin(column) for column in signature.inputs]
     left = " or ".join(sorted(set(compress(origins, is_out.any(axis=0)))))
+    form = ".12g" if signature.inputs[at].exact else ".7g"
     warnings.warn(
         f"{prefix}{len(rows)} of {len(x)} rows {'lies' if len(rows) == 1 else 'lie'} outside the "
         f"{left} ranges; the furthest is {place(int(rows[row]))}, where "
-        f"{signature.inputs[at].name!r} is {values[row, at]:.7g} "
-        f"({origins[at]} range {low[at]:.7g} to {high[at]:.7g})",
+        f"{signature.inputs[at].name!r} is {values[row, at]:{form}} "
+        f"({origins[at]} range {low[at]:{form}} to {high[at]:{form}})",
         GmdhgenWarning,
         stacklevel=3,
     )

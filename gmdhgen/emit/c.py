@@ -14,7 +14,7 @@ from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
 from gmdhgen.emit.tables import WORD_TYPES
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.ir.listing import float_text, to_listing
+from gmdhgen.ir.listing import to_listing, value_text
 from gmdhgen.ir.operations import BITS, limits
 from gmdhgen.ir.program import WORDS, Program
 from gmdhgen.ir.ranges import prove_safe
@@ -118,7 +118,7 @@ def _column(column: Column) -> dict[str, object]:
     described = f"{column.name}: {column.description}" if column.description else column.name
     facts: dict[str, object] = {
         "label": comment_text(f"{described}, in {column.unit}" if column.unit else described),
-        "range": " .. ".join(map(float_text, column.range)),
+        "range": " .. ".join(value_text(end, column) for end in column.range),
         "low": float_literal(column.range[0] + 0.0),
         "high": float_literal(column.range[1] + 0.0),
     }
@@ -132,6 +132,7 @@ def _column(column: Column) -> dict[str, object]:
         "type": f"int{BITS[column.type]}_t",
         "scale": float_literal(column.step),
         "counts_per_unit": float_literal(column.counts_per_unit),
+        "ends": [float_literal(end + 0.0) for end in column.float_range],
         "counts": column.count_range,
         "bounds": [f"{sign} {count}" for sign, count, limit in bounds if count != limit],
     }

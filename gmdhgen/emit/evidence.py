@@ -239,8 +239,8 @@ def assumption_lines(model: ModelFile) -> list[str]:
 
 def scope_text(basis: Basis, signature: Signature) -> str:
     assert basis.worst is not None
-    pairs = zip(signature.input_names, basis.worst, strict=True)
-    place = ", ".join(f"{name}={value:.9g}" for name, value in pairs)
+    pairs = zip(signature.inputs, basis.worst, strict=True)
+    place = ", ".join(f"{each.name}={x:.{15 if each.exact else 9}g}" for each, x in pairs)
     if basis.gaps:
         return (
             f"On the rows themselves the largest error is {basis.gaps.on_rows:.4g}. Between them, "

@@ -30,7 +30,8 @@ def _suites(signature: Signature, program: Program) -> list[dict[str, object]]:
     floats = _suite(program, PREDICT, IN_RANGE, rows)
     if not program.is_fixed:
         return [floats]
-    counts = np.vstack([core_inputs(program, rows[:_INSIDE], "ieee"), _counts_outside(signature)])
+    inside = core_inputs(program, spread_points(signature.input_box, _INSIDE), "ieee")
+    counts = np.vstack([inside, _counts_outside(signature)])
     return [_suite(program, PREDICT_FIXED, IN_RANGE_FIXED, counts), floats]
 
 

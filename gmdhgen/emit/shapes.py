@@ -9,7 +9,10 @@ _SCOPES = {"all_inputs": "checked on every input", "searched": "in a search of t
 
 
 def place_text(place: Mapping[int, float], signature: Signature) -> str:
-    return ", ".join(f"{signature.input_names[at]}={x:.7g}" for at, x in place.items())
+    return ", ".join(
+        f"{signature.input_names[at]}={x:.{15 if signature.inputs[at].exact else 7}g}"
+        for at, x in place.items()
+    )
 
 
 def pin_text(pin: Pin, signature: Signature) -> str:

@@ -106,7 +106,7 @@ def effects(program: Program, signature: Signature) -> list[Effect]:
     tested = [test.position for tests in comparisons(steps) for test in tests]
     found = []
     for at, jump in jumps(program, signature).items():
-        rows = np.repeat(spread_points(box, _LINES), _POINTS, axis=0).astype(float)
+        rows = np.repeat(signature.held(spread_points(box, _LINES)), _POINTS, axis=0)
         along = np.linspace(float(box[0, at]), float(box[1, at]), _POINTS)
         rows[:, at] = np.tile(along, _LINES)
         sums = steps.sums(signature.counts_of(rows) if program.is_fixed else rows)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gmdhgen.arrays import Floats, Singles, Values
+from gmdhgen.arrays import Floats, Values
 from gmdhgen.emit.literals import float_literal, with_least_int32, wrapped
 from gmdhgen.ir.edges import edge_rows
 from gmdhgen.ir.operations import DTYPES
@@ -11,15 +11,15 @@ from gmdhgen.ir.program import Program
 from gmdhgen.signature import Signature
 
 
-def spread_points(box: Floats, count: int) -> Singles:
+def spread_points(box: Floats, count: int) -> Floats:
     """The lowest corner, the highest, and then points that spread evenly between them."""
     low, high = box
     # Multiples of irrational numbers need no generator, whose stream a NumPy release may change.
     inside = np.outer(np.arange(1, count - 1), 100 * np.sqrt(np.arange(len(low)) + 1.5)) % 1
     shares = np.vstack([np.zeros(len(low)), np.ones(len(low)), inside])
-    points: Singles = np.clip(low * (1 - shares) + high * shares, low, high).astype(np.float32)
+    points: Floats = np.clip(low * (1 - shares) + high * shares, low, high)
     # Adding zero turns -0.0, which SDCC's library mishandles, into 0.0.
-    return points + np.float32(0)
+    return points + 0.0
 
 
 def edge_counts(program: Program, signature: Signature, count: int) -> Values:

@@ -12,12 +12,19 @@ from gmdhgen.data.box import likely_box
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.ir.operations import BITS, largest, limits
 from gmdhgen.ir.program import WORDS
-from gmdhgen.signature import Column, IntegerType, Range, Signature
+from gmdhgen.signature import (
+    MOST_FLOAT_COUNTS,
+    Column,
+    IntegerType,
+    Range,
+    Signature,
+    outgrows_float,
+)
 
 # A range gets 32 bits if 16 would leave it fewer counts than this, as one far from zero does.
 _LEAST_COUNTS = 2**11
-# Short of 32 bits' room, so that no float library's rounding can carry a count past the end.
-_MOST_COUNTS = 2**31 - 2**10
+# A range this many of its spans from zero leaves a float32 too few values.
+_FAR_FROM_ZERO = 16
 _SCALES = (1e-30, 1e30)
 # An output with no declared range gets this share of its span to spare at each end.
 _OUTPUT_ROOM = 0.25
@@ -29,52 +36,70 @@ _LEAST_INPUT_ROOM = 0.002
 
 
 def with_scales(
-    signature: Signature, x: Floats, arithmetic: str, given: Mapping[str, float]
+    signature: Signature,
+    x: Floats,
+    arithmetic: str,
+    given: Mapping[str, float],
+    settled: Mapping[str, float] = {},
 ) -> Signature:
-    """`x` holds the inputs' values, and `given` the scales that the user has set."""
-    word = WORDS[arithmetic]
+    """`x` holds the inputs' values, `given` the user's scales, and `settled` those found before."""
+    word, known = WORDS[arithmetic], {**settled, **given}
     inputs = []
     for column, values in zip(signature.inputs, x.T, strict=True):
-        scale = given[column.name] if column.name in given else _own_scale(column, values)
-        inputs.append(_scaled(column, column.range, scale, word))
+        scale = known[column.name] if column.name in known else _own_scale(column, values)
+        # An end that a float has moved must not pass for the column's own.
+        whole = replace(column, observed=(float(values.min()), float(values.max())))
+        scaled = _scaled(whole, whole.range, scale, word, column.name in given)
+        inputs.append(scaled if scaled.exact else _scaled(column, column.range, scale, word, False))
     widest = _type_for([column.count_range for column in inputs])
     output = signature.output
+    output = _scaled(
+        output, _reach(output, given), given.get(output.name), word, output.name in given
+    )
+    # Its answers then come from exact counts, and not through the float wrapper.
+    output = replace(output, exact=any(column.exact for column in (*inputs, output)))
+    typed = Signature(tuple(replace(column, type=widest) for column in inputs), (output,))
+    return replace(typed, inputs=tuple(map(_widened, typed.inputs, likely_box(typed.held(x)).T)))
+
+
+def _reach(output: Column, given: Mapping[str, float]) -> Range:
+    """Its range, and such room around that as 32 bits leave."""
     low, high = output.range
     room = 0.0 if output.declared else _OUTPUT_ROOM * (high - low)
-    output = _scaled(output, (low - room, high + room), given.get(output.name), word)
-    typed = (replace(column, type=widest) for column in inputs)
-    return Signature(tuple(map(_widened, typed, likely_box(x).T)), (output,))
+    least, most = np.array(limits("i32")) * given.get(output.name, math.inf)
+    return min(max(low - room, least), low), max(min(high + room, most), high)
 
 
 def _widened(column: Column, likely: Floats) -> Column:
     """Inputs are clamped, and the next rows will reach a little further than the table's."""
     if column.widened:
         return column
-    if column.declared or np.array_equal(np.array(column.observed, np.float32), likely):
+    if column.declared or np.array_equal(column.held(np.array(column.observed)), likely):
         return column
     if column.scale != 1:
-        likely = _with_least_room(likely, column.observed)
+        likely = _with_least_room(likely, column)
     digits = _WIDENED_DIGITS - math.floor(math.log10(np.ptp(likely)))
     digits = min(digits, 0) if column.scale == 1 else digits
-    most = min(largest(str(column.type)), _MOST_COUNTS) * column.step
+    most = min(largest(str(column.type)), MOST_FLOAT_COUNTS) * column.step
     low = max(round(math.floor(likely[0] * 10.0**digits) / 10.0**digits, digits), -most)
     high = min(round(math.ceil(likely[1] * 10.0**digits) / 10.0**digits, digits), most)
     return replace(column, widened=(min(low, column.observed[0]), max(high, column.observed[1])))
 
 
-def _with_least_room(likely: Floats, observed: Range) -> Floats:
+def _with_least_room(likely: Floats, column: Column) -> Floats:
     """One clamped row in thousands would outweigh all the other errors of an exact model."""
-    roomy = np.array(observed) + _LEAST_INPUT_ROOM * np.ptp(observed) * np.array([-1, 1])
+    observed = np.array(column.observed)
+    roomy = observed + _LEAST_INPUT_ROOM * np.ptp(observed) * np.array([-1, 1])
     roomy = np.where(roomy * observed > 0, roomy, 0.0)
     ends = np.array([min(likely[0], roomy[0]), max(likely[1], roomy[1])])
     # An end that many rows share is a real limit.
-    return np.where(likely == np.array(observed, np.float32), likely, ends)
+    return np.where(likely == column.held(observed), likely, ends)
 
 
 def _own_scale(column: Column, values: Floats) -> float | None:
     """A column of whole numbers goes in as it is."""
     numbers = np.append(values, column.range)
-    if (numbers % 1).any() or np.abs(numbers).max() > _MOST_COUNTS:
+    if (numbers % 1).any() or not _fits((numbers.min(), numbers.max()), "i32"):
         return None
     settings = len(np.unique(values[:10_000]))
     if settings > 2 and (settings <= _FEW_SETTINGS or np.ptp(numbers) < _NARROW_SPAN):
@@ -87,7 +112,7 @@ def _own_scale(column: Column, values: Floats) -> float | None:
     return 1.0
 
 
-def _scaled(column: Column, reach: Range, scale: float | None, word: str) -> Column:
+def _scaled(column: Column, reach: Range, scale: float | None, word: str, is_given: bool) -> Column:
     """`reach` is what the counts must be able to hold."""
     size, span = max(map(abs, reach)), reach[1] - reach[0]
     if scale is None:
@@ -98,9 +123,16 @@ def _scaled(column: Column, reach: Range, scale: float | None, word: str) -> Col
             raise GmdhgenError(f"{column.name!r} is too large or small for fixed point; rescale it")
     if not _SCALES[0] <= scale <= _SCALES[1]:
         raise GmdhgenError(f"--scale: {column.name}={scale:g} must lie between 1e-30 and 1e30")
-    if size / scale > _MOST_COUNTS:
+    # The low bits of a scale of our own choice are worth little, unless they are all there is.
+    is_exact = outgrows_float(reach, scale) and (
+        is_given or scale == 1 or size > _FAR_FROM_ZERO * span > 0
+    )
+    column = replace(column, scale=float(scale), exact=is_exact)
+    if size / scale > 2**32 or not _fits(
+        held := replace(column, declared=reach).count_range, "i32"
+    ):
         raise GmdhgenError(
-            f"--scale: {column.name!r} reaches {size:g}, which is too many counts of {scale:g} "
+            f"--scale: {column.name!r} reaches {size:.12g}, which is too many counts of {scale:g} "
             "for 32 bits; give a larger scale"
         )
     if 0 < span < scale:
@@ -108,8 +140,7 @@ def _scaled(column: Column, reach: Range, scale: float | None, word: str) -> Col
             f"--scale: all of {column.name!r} lies within one count of {scale:g}; "
             "the scale is what a count is worth, as in 0.01"
         )
-    held = replace(column, declared=reach, scale=scale).count_range
-    return replace(column, scale=float(scale), type=_type_for([held]))
+    return replace(column, type=_type_for([held]))
 
 
 def _power_of_two(size: float, bits: int) -> float:
@@ -118,5 +149,9 @@ def _power_of_two(size: float, bits: int) -> float:
 
 
 def _type_for(ranges: Sequence[tuple[int, int]]) -> IntegerType:
-    least, most = limits("i16")
-    return "i16" if all(least <= low and high <= most for low, high in ranges) else "i32"
+    return "i16" if all(_fits(ends, "i16") for ends in ranges) else "i32"
+
+
+def _fits(counts: Range, type: str) -> bool:
+    least, most = limits(type)
+    return least <= counts[0] and counts[1] <= most

@@ -20,7 +20,7 @@ from gmdhgen.ir.simulate import simulate
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Basis, Errors, Point
 from gmdhgen.selection.criteria import measure
-from gmdhgen.signature import Signature, single
+from gmdhgen.signature import Signature, of_counts, single
 
 # Up to so many inputs are listed for any formula, and their answers kept for all Programs.
 MOST_KEPT = 2**21
@@ -110,8 +110,7 @@ class Check:
 
     def to_fit(self, rows: Dataset) -> Dataset:
         """An end's count may lie just outside the range, whose end is then what stands for it."""
-        lows, highs = np.array([(axis.low, axis.high) for axis in self.axes]).T
-        return Dataset(rows.x.clip(lows, highs).astype(np.float32).astype(float), rows.y)
+        return Dataset(np.column_stack([*map(Axis.held, self.axes, rows.x.T)]), rows.y)
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
@@ -194,6 +193,8 @@ def core_rows(x: Floats, signature: Signature) -> Values:
 def _misses(results: Values, true: Floats, signature: Signature) -> Floats:
     """For counts: the worse of what they stand for, and of the float wrapper's answer."""
     misses: Floats = np.abs(results * np.float64(signature.output.step) - true)
+    if signature.output.exact:
+        return np.abs(of_counts(results, signature.output.step) - true)
     if signature.output_type != "f32":
         wrapped = results.astype(np.float32) * np.float32(single(signature.output.step))
         return np.maximum(misses, np.abs(wrapped - true))

@@ -11,7 +11,7 @@ import numpy as np
 from gmdhgen.arrays import Floats
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.axes import bits_of, floats_of
-from gmdhgen.signature import FLOAT32_MAX, Column
+from gmdhgen.signature import FLOAT32_MAX, Column, of_counts, outgrows_float
 
 BLOCK_ROWS = 2**18
 # The corners get at most one row in four, and the edges and the faces one in eight each.
@@ -36,25 +36,31 @@ class Axis:
             raise GmdhgenError(f"--range: {given[1:]} needs a name, as in p{given}")
         if not self.low < self.high:
             raise GmdhgenError(f"--range: {given} must run from low to high")
-        if max(-self.low, self.high) > FLOAT32_MAX or np.float32(self.low) == np.float32(self.high):
+        size = max(-self.low, self.high)
+        if size > FLOAT32_MAX or (not self.step and np.float32(self.low) == np.float32(self.high)):
             raise GmdhgenError(f"--range: {given} is too wide or too narrow for a 32-bit float")
         if self.is_logarithmic and self.low <= 0:
             raise GmdhgenError(f"--log: {given} must lie above zero")
-        size = max(-self.low, self.high)
         if self.step is not None and not size / 2**31 <= self.step <= self.high - self.low:
             raise GmdhgenError(
                 f"--scale: {given} must hold two counts of {self.step:g}, and fit in 32 bits"
             )
 
     @cached_property
+    def _column(self) -> Column:
+        ends = self.low, self.high
+        is_exact = self.step is not None and outgrows_float(ends, self.step)
+        return Column(self.name, ends, scale=self.step, exact=is_exact)
+
+    @cached_property
     def count_range(self) -> tuple[int, int]:
-        return Column(self.name, (self.low, self.high), scale=self.step).count_range
+        return self._column.count_range
+
+    def held(self, values: Floats) -> Floats:
+        return self._column.held(values.clip(self.low, self.high))
 
     def of_counts(self, counts: Floats) -> Floats:
-        """35 counts of 0.01 are 0.35, which their product is not."""
-        step = self.step or 1.0
-        per_unit = round(1 / step)
-        return counts / per_unit if per_unit and 1 / per_unit == step else counts * step
+        return of_counts(counts, self.step or 1.0)
 
     def at(self, shares: Floats) -> Floats:
         """The counts' values, or the float32s, that far along the range. The ends are exact."""

@@ -17,7 +17,7 @@ from gmdhgen.model.front import Basis, Errors, Gaps, Point
 from gmdhgen.model.ratios import error_ratio
 from gmdhgen.selection.audit import with_largest_of
 from gmdhgen.selection.criteria import measure
-from gmdhgen.signature import FLOAT32_MAX, Signature
+from gmdhgen.signature import FLOAT32_MAX, Signature, of_counts
 
 _FITTED_PLACES = {1: 2**11, 2: 2**7}
 # Where the allowance leaves no room, the search still follows the interpolation.
@@ -70,8 +70,10 @@ class SheetCheck(Check):
         numbers = point.program.core.fitted_numbers
 
         def answers(rows: Dataset) -> Floats:
-            results = core(core_rows(rows.x, signature)).astype(np.float32)
-            scaled = results * np.float32(signature.output.step)
+            results = core(core_rows(rows.x, signature))
+            if signature.output.exact:
+                return of_counts(results, signature.output.step)
+            scaled = results.astype(np.float32) * np.float32(signature.output.step)
             return np.asarray(np.nan_to_num(scaled, nan=FLOAT32_MAX), float)
 
         both = _spread_by(self.allowance(self.between.x), self.between)

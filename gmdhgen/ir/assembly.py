@@ -39,7 +39,8 @@ def integer_program(core: Function, signature: Signature, arithmetic: Arithmetic
         PREDICT: _wrapper(signature),
         IN_RANGE: _float_check(signature),
     }
-    return Program(functions, PREDICT_FIXED, arithmetic)
+    scales = tuple(each.step if each.exact else None for each in signature.columns)
+    return Program(functions, PREDICT_FIXED, arithmetic, exact_scales=scales * any(scales))
 
 
 def whole_program(
@@ -70,7 +71,7 @@ def _wrapper(signature: Signature) -> Function:
     """Every input is converted, so that the wrapper depends on the Signature alone."""
     builder, counts = Builder(), []
     for position, column in enumerate(signature.inputs):
-        clamped = builder.clamp(builder.input(position), *map(single, column.range))
+        clamped = builder.clamp(builder.input(position), *map(single, column.float_range))
         scaled = builder.mul(clamped, builder.constant(column.counts_per_unit))
         counts.append(builder.apply("round", scaled, type=signature.input_type))
     results, inputs = {}, builder

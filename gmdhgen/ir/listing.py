@@ -11,7 +11,7 @@ from gmdhgen.ir.operations import BITS, LOOKUPS, OPERATIONS, SHIFTS, Op, Scale, 
 from gmdhgen.ir.program import RESULT, Function
 from gmdhgen.ir.steps import Steps
 from gmdhgen.ir.tables import Table
-from gmdhgen.signature import FLOAT32_MAX
+from gmdhgen.signature import FLOAT32_MAX, Column
 
 _ASSIGNMENT = re.compile(r"v(\d+): (\w+) = (\w+)((?: v\d+)*)((?: [-+.\w]+)*)")
 _EXPONENT_FROM = 1e6
@@ -30,6 +30,11 @@ def float_text(value: float, exponent_from: float = _EXPONENT_FROM) -> str:
         text = np.format_float_scientific(single, trim="-")
     # A few shortest forms round the other way when they are read through a double.
     return text if np.float32(float(text)) == single else f"{float(single):.9g}"
+
+
+def value_text(value: float, column: Column) -> str:
+    """With the digits that a value of this column has."""
+    return f"{value:.15g}" if column.exact else float_text(value)
 
 
 def to_listing(function: Function) -> list[str]:

@@ -60,7 +60,12 @@ def part(program: Program, number: int) -> Program:
         functions[name] = Function(ops, own.outputs)
     places = coefficients_of(program.core, number)
     bounds = tuple(program.bounds[at] for at in places) if program.bounds else ()
-    return replace(program, functions=functions, bounds=bounds)
+    inputs, outputs = (
+        program.exact_scales[: -program.outputs],
+        program.exact_scales[-program.outputs :],
+    )
+    scales = inputs + outputs[number : number + 1]
+    return replace(program, functions=functions, bounds=bounds, exact_scales=scales * any(scales))
 
 
 def coefficients_of(function: Function, number: int) -> list[int]:

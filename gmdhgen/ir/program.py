@@ -148,6 +148,8 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     # The C reads the coefficients from memory. Integer ones may then be anywhere in their bounds.
     external: bool = False
     bounds: tuple[tuple[int, int], ...] = ()
+    # If any column is exact: the scale of each that is, and else None. The inputs come first.
+    exact_scales: tuple[float | None, ...] = ()
 
     def __post_init__(self) -> None:
         # The default is left out of a file only if it is this very object, and a worker's is not.

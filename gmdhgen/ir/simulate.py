@@ -7,22 +7,26 @@ import numpy as np
 from gmdhgen.arrays import Floats, Singles, Values
 from gmdhgen.ir.operations import DTYPES, Op, Run
 from gmdhgen.ir.outputs import parts
-from gmdhgen.ir.program import MARGIN, RESULT, Function, Program
+from gmdhgen.ir.program import IN_RANGE_FIXED, MARGIN, RESULT, Function, Program
 from gmdhgen.ir.rounding import ARITHMETIC
+from gmdhgen.signature import nearest_count, of_counts
 
 # Rows simulated together: enough to hide Python's overhead, few enough to stay in the cache.
 _BLOCK_ROWS = 16384
 
 
-def answers(program: Program, rows: Floats | Singles, float_rules: str) -> Singles:
+def answers(program: Program, rows: Floats | Singles, float_rules: str) -> Values:
     """What NAME_predict returns for each row or, for rows of counts, NAME_classify.
 
-    With several outputs there is a column for each.
+    With several outputs there is a column for each. Counts that outgrow a float pass it by.
     """
     if program.outputs > 1:
         return np.column_stack([answers(each, rows, float_rules) for each in parts(program)])
     if program.is_classifier:
         return simulate(program.core, rows, float_rules).astype(np.float32)
+    if program.exact_scales and (step := program.exact_scales[-1]):
+        counts = core_inputs(program, rows, float_rules)
+        return of_counts(simulate(program.core, counts, float_rules), step)
     return simulate(program.predict, rows, float_rules, program.core)
 
 
@@ -43,15 +47,26 @@ def timed_results(program: Program, rows: Values, float_rules: str) -> Values:
 
 
 def core_inputs(program: Program, rows: Floats | Singles, float_rules: str) -> Values:
-    """What NAME_predict hands to the timed function for each row: counts, in fixed point."""
+    """What the timed function is given for each row: counts, in fixed point."""
     if program.is_classifier:
         return rows
     ops = program.predict.ops
     for at, op in enumerate(ops):
         if op.kind == "call":
             values = trace(Function(ops[:at], {RESULT: at - 1}), rows, float_rules)
-            return np.column_stack([values[operand] for operand in op.operands])
+            return _with_exact(np.column_stack([values[at] for at in op.operands]), rows, program)
     return rows.astype(np.float32)
+
+
+def _with_exact(counts: Values, rows: Values, program: Program) -> Values:
+    """The float wrapper's `counts`, but for the columns that outgrow a float."""
+    ranges = (op.immediates for op in program.functions[IN_RANGE_FIXED].ops if op.kind == "within")
+    for at, (ends, step) in enumerate(zip(ranges, program.exact_scales, strict=False)):
+        if step:
+            counts[:, at] = nearest_count(
+                np.fmin(np.fmax(rows[:, at] / np.float64(step), ends[0]), ends[1])
+            )
+    return counts
 
 
 def simulate(

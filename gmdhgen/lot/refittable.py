@@ -9,7 +9,7 @@ from gmdhgen.ir.simulate import core_inputs, trace
 from gmdhgen.lot.gradients import Smooth
 from gmdhgen.lot.prior import Posterior, Prior, posterior
 from gmdhgen.lot.units import Units
-from gmdhgen.signature import FLOAT32_MAX, Signature
+from gmdhgen.signature import FLOAT32_MAX, Signature, of_counts
 
 # Rows this close, as a share of every input's range, are repeats of one calibration point.
 _SAME_POINT = 0.01
@@ -64,6 +64,10 @@ class Refittable:
         """What NAME_predict_with returns for each unit's rows, bit for bit."""
         by_row = np.repeat(self.stored(coefficients), units.y.shape[1], axis=0).T
         predict, rows = self.program.predict, units.x.reshape(-1, units.x.shape[2])
+        if self.signature.output.exact:
+            core, counts = self.program.core, core_inputs(self.program, rows, self.float_rules)
+            results = trace(core, counts, self.float_rules, None, by_row)[core.result]
+            return of_counts(results, self.signature.output.step).reshape(units.y.shape)
         values = trace(predict, rows, self.float_rules, self.program.core, by_row)
         return values[predict.result].reshape(units.y.shape).astype(float)
 

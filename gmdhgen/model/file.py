@@ -199,10 +199,8 @@ def _check_interface(program: Program, signature: Signature) -> None:
     types |= {str(column.type) for column in signature.inputs}
     is_typed = len(types) == 1 and program.core.type == signature.output_type
     arithmetic = cast(Arithmetic, program.arithmetic)
-    if (
-        not is_typed
-        or program.functions != integer_program(program.core, signature, arithmetic).functions
-    ):
+    own = integer_program(program.core, signature, arithmetic)
+    if not is_typed or replace(own, external=program.external, bounds=program.bounds) != program:
         raise ValueError("a program does not match the signature")
 
 

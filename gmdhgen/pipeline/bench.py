@@ -84,7 +84,7 @@ class Bench:
             loaded = run_with(toolchain, loading._replace(rows=job.rows[:_LOADED_ROWS])).outputs
             differ[:_LOADED_ROWS] |= differing(loaded, expected[:_LOADED_ROWS])
         at, stack, tried = int(run.cycles.argmax()), run.stack_bytes, len(rows)
-        worst, slowest = rows[at].astype(np.float32), int(run.cycles[at])
+        worst, slowest = rows[at], int(run.cycles[at])
         usual = slowest
         if hunt and bound.cycles is None:
             # The slowest rows lead, in case the hunt takes only some.
@@ -105,7 +105,7 @@ class Bench:
         least = estimate.cycles if model.target.timing == "hardware" else 0
         cycles = max(slowest, bound.cycles or 0, least)
         cost = Cost(cycles, run.flash_bytes, run.ram_bytes - run.stack_bytes + stack)
-        place = tuple(float(str(value)) for value in worst)
+        place = signature.written(worst)
         figures = cost, estimate, stack, tried, slowest, place, usual
         return Trial(run, differ, Measurement(self.built_with, *figures, *bound))
 

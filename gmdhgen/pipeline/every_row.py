@@ -49,7 +49,7 @@ def basis_on(model: ModelFile, point: Point, rows: Dataset, is_complete: bool) -
     misses = np.abs(answers(point.program, rows.x, model.target.float_rules) - rows.y)
     if model.budget.limits_largest_error:
         misses /= model.budget.tolerances(rows.y)
-    worst = tuple(float(str(x)) for x in rows.x[misses.argmax()].astype(np.float32))
+    worst = model.signature.written(rows.x[misses.argmax()])
     return replace(point.basis, scope="all_inputs" if is_complete else "rows", worst=worst)
 
 

@@ -1,6 +1,7 @@
 """What a fit in fixed point settles, and warns of, before its search starts."""
 
 import warnings
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -19,15 +20,19 @@ _NO_GAIN = 0.9
 
 
 def fixed_point_signature(
-    signature: Signature, data: Dataset, target: Target, options: FitOptions
+    signature: Signature,
+    data: Dataset,
+    target: Target,
+    options: FitOptions,
+    steps: Mapping[str, float],
 ) -> Signature:
-    """Refuses an arithmetic that the chip cannot do."""
+    """Refuses an arithmetic that the chip cannot do. `steps` are those of a formula's inputs."""
     fixed, floating = (
         typical_cycles(target, _SUMS_AND_PRODUCTS, _SUMS_AND_PRODUCTS, arithmetic, _INPUTS)
         for arithmetic in (options.arithmetic, "float32")
     )
     given = by_column("--scale", options.scales, [*signature.input_names, signature.output.name])
-    scaled = with_scales(signature, data.x, options.arithmetic, given)
+    scaled = with_scales(signature, data.x, options.arithmetic, given, steps)
     if fixed > floating:
         message = (
             f"{options.arithmetic} is slower than float32 on {target.name}: "
@@ -40,8 +45,8 @@ def fixed_point_signature(
             "and is slower than float32 for a model with few sums"
         )
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
-    low, high = signature.input_box.astype(np.float32)
-    if outside := np.count_nonzero(((data.x < low) | (data.x > high)).any(axis=1)):
+    (low, high), x = scaled.held(scaled.input_box), scaled.held(data.x)
+    if outside := np.count_nonzero(((x < low) | (x > high)).any(axis=1)):
         message = (
             f"fixed point clamps inputs to their --range, and {counted(int(outside), 'row')} "
             "outside it will count in the error"

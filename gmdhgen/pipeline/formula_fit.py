@@ -95,9 +95,7 @@ class FormulaFit:
         axes = _with_whole_parameters(formula, axes)
         if options.arithmetic != "float32":
             axes = _with_counts(axes, options)
-            options = replace(
-                options, scales={**options.scales} | {a.name: a.step or 1 for a in axes}
-            )
+        self.steps = {axis.name: axis.step for axis in axes if axis.step}
         self.check = Check(formula, axes, checking, options.effort == "thorough")
         _surveyed(source, self.check)
         self.options = replace(options, inputs=names)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gmdhgen.arrays import Floats, Singles, Values
+from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.cells import missing_numbers
 from gmdhgen.data.frames import frame_table, is_named_row
 from gmdhgen.data.model_rows import input_rows, warn_outside
@@ -17,12 +17,12 @@ from gmdhgen.model.outputs import each_output
 from gmdhgen.options import Reading
 
 
-def table_answers(model: ModelFile, table: Table) -> Singles:
+def table_answers(model: ModelFile, table: Table) -> Values:
     used = model.point.program.core.used_inputs()
     return _answers(model, input_rows(table, model.signature, used))
 
 
-def array_answers(model: ModelFile, x: Any, reading: Reading) -> Singles:
+def array_answers(model: ModelFile, x: Any, reading: Reading) -> Values:
     """`x` holds rows in the order of `x[]`, or is one such row, or the values of a lone input."""
     names = model.signature.input_names
     if len(names) > 1 and is_named_row(x):
@@ -45,7 +45,7 @@ def array_answers(model: ModelFile, x: Any, reading: Reading) -> Singles:
     return _answers(model, rows)
 
 
-def as_labels(model: ModelFile, found: Singles) -> Values:
+def as_labels(model: ModelFile, found: Values) -> Values:
     """A classifier's answers as its classes: numbers if all of those are, and else text."""
     labels = model.signature.output.labels
     if not labels:
@@ -58,12 +58,13 @@ def as_labels(model: ModelFile, found: Singles) -> Values:
     return keys[found.astype(np.intp)]
 
 
-def _answers(model: ModelFile, rows: Floats) -> Singles:
+def _answers(model: ModelFile, rows: Floats) -> Values:
     """A gap in an input that the model does not read changes nothing, as in the C."""
     program = model.point.program
     complete = ~np.isnan(rows[:, program.core.used_inputs()]).any(axis=1)
     if program.outputs > 1:
         return np.column_stack([_answers(each, rows) for each in each_output(model)])
-    found = np.full(len(rows), np.nan, np.float32)
-    found[complete] = answers(program, rows[complete], model.target.float_rules)
+    known = answers(program, rows[complete], model.target.float_rules)
+    found = np.full(len(rows), np.nan, known.dtype)
+    found[complete] = known
     return found

@@ -34,6 +34,7 @@ def unit_tables(model: ModelFile, table: Table, column: str | None) -> dict[str 
     signature, table = model.signature, named_as(table, model.signature)
     names, budgets = signature.output_names, [each.budget for each in each_output(model)]
     data, kept = read_dataset(table, signature.input_names, names[0], column, names)
+    data = data.held(signature)
     if len(names) > 1:
         data = Dataset(data.x, table.numbers(names)[kept])
     warn_outside(

@@ -4,7 +4,7 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import spread
 from gmdhgen.data.model_rows import model_rows, no_outputs_text
 from gmdhgen.data.table import Table
 from gmdhgen.emit.evidence import VOID_TEXT
@@ -61,5 +61,5 @@ def _with_table(subject: Subject, table: Table, reading: Reading | None) -> Subj
         place=table.place,
         reading=reading,
         by_output=answers,
-        digest=None if rows.y is None else Dataset(rows.x, rows.y).digest(),
+        is_fitted_table=rows.have_digest(model.table.digest, model.signature),
     )

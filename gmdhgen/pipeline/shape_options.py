@@ -85,7 +85,8 @@ def _pin(text: str, signature: Signature) -> Pin:
     inputs = sorted((signature.input_names.index(name), x) for name, x in found.items())
     for at, x in inputs:
         column = signature.inputs[at]
-        if not np.float32(column.range[0]) <= np.float32(x) <= np.float32(column.range[1]):
+        low, given, high = column.held(np.array([column.range[0], x, column.range[1]]))
+        if not low <= given <= high:
             raise GmdhgenError(
                 f"--pin: {column.name}={x:g} lies outside {column.range[0]:g} to "
                 f"{column.range[1]:g}; widen that with --range"
@@ -152,7 +153,10 @@ def _breaches(signature: Signature, data: Dataset, allowed: Floats) -> Iterator[
         flag = "--clamp {:g}:{:g}".format(*shape.clamp)
         yield f"{row_text(beyond.argmax())}, which contradicts {flag}"
     for pin in shape.pins:
-        is_there = np.all([data.x[:, at] == np.float32(x) for at, x in pin.inputs], axis=0)
+        is_there = np.all(
+            [data.x[:, at] == signature.inputs[at].held(np.array(x)) for at, x in pin.inputs],
+            axis=0,
+        )
         if (beyond := is_there * (np.abs(y - pin.value) - allowed)).max() > 0:
             yield f"{row_text(beyond.argmax())}, which contradicts --pin {pin_text(pin, signature)}"
     for position, sign in shape.directions.items():

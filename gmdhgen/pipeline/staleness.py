@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.model_rows import model_rows, no_outputs_text
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
@@ -31,7 +30,7 @@ def difference(model: ModelFile, table: Table) -> str | None:
         return no_outputs_text(table, model.signature)
     if len(rows.y) != model.table.rows:
         return f"the table has {len(rows.y)} rows, and the fit had {model.table.rows}"
-    if Dataset(rows.x, rows.y).digest() != model.table.digest:
+    if not rows.have_digest(model.table.digest, model.signature):
         return "the numbers or their order differ from those of the fit"
     return None
 

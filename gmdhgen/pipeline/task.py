@@ -72,10 +72,12 @@ def _task(
     if units:
         signature = with_room_for_new_units(signature, [*units.values()])
     if options.arithmetic != "float32":
-        signature = fixed_point_signature(signature, data, target, options)
+        steps = formula.steps if formula else {}
+        signature = fixed_point_signature(signature, data, target, options, steps)
         # With a row for every count, no further rows are to come.
         if not units and (tight := without_room(signature)).is_covered_by(data.x):
             signature = tight
+    data, units = data.held(signature), {name: own.held(signature) for name, own in units.items()}
     taken, sheet = (None, None) if formula else sheet_of(data, signature, options, table.label)
     if sheet:
         signature = without_room(signature)

@@ -166,7 +166,7 @@ def verify(
         hunt = "long" if is_strict else "short" if program.arithmetic == "float32" else None
         run, differ, measured = bench.trial(model, texts, rows, hunt)
     else:
-        if program.is_classifier:
+        if program.is_classifier or program.exact_scales:
             job, expected = timed_job(model, texts, rows)
         else:
             job = Harness.on_floats(texts, NAME, rows, program.outputs)

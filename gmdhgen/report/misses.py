@@ -57,7 +57,7 @@ class Misses:
 
     @cached_property
     def _outside(self) -> Flags:
-        low, high = self.model.signature.input_box.astype(np.float32)
+        low, high = self.model.signature.held(self.model.signature.input_box)
         return np.asarray((self.data.x < low) | (self.data.x > high))
 
     @cached_property

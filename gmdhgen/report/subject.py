@@ -29,7 +29,7 @@ class Subject:
     reading: Reading | None = None
     # Those of each output on the table.
     by_output: Sequence[Misses | Decisions] = ()
-    digest: str | None = None
+    is_fitted_table: bool = False
 
     @property
     def answers(self) -> Misses | Decisions | None:
@@ -46,7 +46,3 @@ class Subject:
     @property
     def is_fitted_point(self) -> bool:
         return self.model.chosen == self.stored.chosen
-
-    @property
-    def is_fitted_table(self) -> bool:
-        return self.digest == self.model.table.digest

@@ -170,8 +170,8 @@ class Evaluator:
         found = rows.rows(slice(0))
         for pin in self.checker.shape.pins:
             x = rows.at_most(_ROWS_A_PIN).x.copy()
-            x[:, [at for at, _ in pin.inputs]] = [np.float32(value) for _, value in pin.inputs]
-            found = found.joined(Dataset(x, np.full(len(x), pin.value)))
+            x[:, [at for at, _ in pin.inputs]] = [value for _, value in pin.inputs]
+            found = found.joined(Dataset(self.signature.held(x), np.full(len(x), pin.value)))
         return found
 
     def breaking_rows(self, point: Point) -> Dataset | None:

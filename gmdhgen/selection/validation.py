@@ -59,7 +59,7 @@ def plan_validation(
     if other is not None:
         other = named_as(other, signature)
         judged, _ = read_dataset(other, signature.input_names, signature.output.name)
-        return Validation(Basis("validation", len(judged)), data, judged)
+        return Validation(Basis("validation", len(judged)), data, judged.held(signature))
     if options.folds is None and options.group is None:
         if options.criterion == "mdl":
             return Validation(Basis("training", rows), data, data)

@@ -59,7 +59,8 @@ class Teacher(NamedTuple):
 
         data, rows = self.data, len(self.data)
         around = points_around(data.x, self.positions, points, random, _NEIGHBOURS)
-        x = np.vstack([data.x, around.astype(np.float32)])
+        is_single = (data.x.astype(np.float32) == data.x).all(axis=0)
+        x = np.vstack([data.x, np.where(is_single, around.astype(np.float32), around)])
         y = np.sum([weight * member.predict(x) for weight, member in self.members], axis=0)
         misses = data.y - y[:rows]
         y[:rows] += _KEPT_NOISE * misses.clip(-3 * misses.std(), 3 * misses.std())
