@@ -26,6 +26,7 @@ VOID_TEXT = (
     "The model file was edited after the fit, so its figures are void. "
     "Fit it again, or verify it on a table."
 )
+_NO_DIGEST = "CAUTION: the model file has no digest, so these figures hold only if it is unedited."
 _MEAN_UNIT = (
     "These are the mean coefficients of a lot. A unit reaches the errors only once refitted."
 )
@@ -197,6 +198,7 @@ def header_evidence(model: ModelFile) -> list[str]:
         ]
 
     cautions = [f"CAUTION: {text}." for text in uncovered_texts(model.signature)]
+    cautions += [_NO_DIGEST] * (model.digest is None)
     reentrancy = (
         "Reentrant." if target.reentrant else "Do not rely on it being reentrant on this chip."
     )

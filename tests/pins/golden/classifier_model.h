@@ -65,6 +65,7 @@ enum classifier_model_class {
  * most frequent value in the training rows.
  * Unless margin is null, it is given the log-odds of the class against the second best.
  *
+ * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
  * Error on all 4000 rows, held out in turn in 3 folds:
  *   error rate              2.38%, limit 5%
  *   recall of cavitation    73.91%

@@ -69,6 +69,7 @@ void external_fixed_model_nominal(external_fixed_model_coefficients *k) EXTERNAL
  * overflowing. No float routine is called.
  * That is proved for every k that external_fixed_model_load accepts, and for no other.
  *
+ * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
  * Error on 500 rows held out of the fit:
  *   RRSE           0.0359%
  *   RMSE           0.08202

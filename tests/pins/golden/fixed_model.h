@@ -36,6 +36,7 @@ enum fixed_model_input {
  * Each input is clamped to its range, so any x is safe. The result saturates instead of
  * overflowing. No float routine is called.
  *
+ * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
  * Error on 500 rows held out of the fit:
  *   RRSE           0.0359%
  *   RMSE           0.08202

@@ -16,6 +16,7 @@ enum float_model_input {
 /* Returns dew_c, from the FLOAT_MODEL_N_INPUTS values in x.
  * Ranges are not checked: outside them the polynomial extrapolates.
  *
+ * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
  * Error on all 200 rows, held out in turn in 5 folds:
  *   RRSE                               0.584%, limit 2%
  *   RMSE                               0.104

@@ -69,6 +69,7 @@ void lot_model_nominal(lot_model_coefficients *k) LOT_MODEL_REENTRANT;
  * overflowing. No float routine is called.
  * That is proved for every k that lot_model_load accepts, and for no other.
  *
+ * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
  * Error on the worst of 16 units, each refitted without the point in question:
  *   RRSE           0.0939%
  *   RMSE           0.3128
