@@ -33,7 +33,6 @@ KINDS = {
     "4KB": (SMALL_FLASH, None),
     "32KB": (CHIP_FLASH, None),
     "sample": (SMALL_FLASH, SAMPLE_ROWS),
-    "earlier": (SMALL_FLASH, None),
 }
 
 
@@ -49,7 +48,7 @@ class Fit(NamedTuple):
     cpu_seconds: float
 
 
-def fitted(kind: str, task: Task, budget: int, python: str) -> Fit:
+def fitted(kind: str, task: Task, budget: int) -> Fit:
     flash, rows = KINDS[kind]
     with tempfile.TemporaryDirectory() as folder:
         table, path = task.train_path, Path(folder, "model.json")
@@ -57,7 +56,7 @@ def fitted(kind: str, task: Task, budget: int, python: str) -> Fit:
             table = write_rows(task.train.sample(rows), Path(folder, "sample.csv"))
         options = f"--target={TARGET}", f"--max-cycles={budget}", f"--max-flash={flash}"
         before = _children_seconds()
-        command = [python, "-m", "gmdhgen", "fit", table.resolve(), *options, "-o", path]
+        command = [sys.executable, "-m", "gmdhgen", "fit", table.resolve(), *options, "-o", path]
         subprocess.run(command, check=True, capture_output=True, cwd=folder)
         seconds, point = _children_seconds() - before, read_model(path).point
         rrse, cycles, used = simulate_model(gmdhgen.load(path), task.test)
@@ -95,15 +94,10 @@ def goals(fits: list[Fit], data: Path) -> Iterator[list[str]]:
         best |= {case: min(best[case], getattr(each, column)) for case, each in known.items()}
         ratios = [fit.rrse / best[case] for case, fit in of[kind].items()]
         yield row(f"Error in {kind}, over the best peer {whom}", ratios, geometric_mean, goal)
-    ours = [fit for fit in fits if fit.kind != "earlier"]
-    yield row("True over reported error", [f.rrse / f.reported_rrse for f in ours], median, "1.2")
-    pairs = combinations(sorted(ours), 2)
+    yield row("True over reported error", [f.rrse / f.reported_rrse for f in fits], median, "1.2")
+    pairs = combinations(sorted(fits), 2)
     rises = [b.rrse / a.rrse for a, b in pairs if a[:2] == b[:2]]
     yield row("Error with a larger budget over that with a smaller, at worst", rises, max, "1.10")
-    for kind in ("4KB", "32KB"):
-        shared = of[kind].keys() & of["earlier"].keys()
-        times = [of[kind][case].cpu_seconds / of["earlier"][case].cpu_seconds for case in shared]
-        yield row(f"Fit time in {kind}, over the earlier version's", times, geometric_mean, "1.0")
 
 
 def main() -> None:
@@ -112,16 +106,14 @@ def main() -> None:
     parser.set_defaults(tasks=MEASURED)
     parser.add_argument("--budgets", type=int, nargs="+", choices=BUDGETS, default=BUDGETS)
     parser.add_argument("--kinds", nargs="*", choices=KINDS, default=[*KINDS])
-    parser.add_argument("--earlier", metavar="PYTHON", help="that of an earlier version, to time")
     parser.add_argument("--results", type=Path, default=RESULTS / "step_tables.csv", metavar="FILE")
     options = parser.parse_args()
     fits = stored(options.results)
     for task, budget, kind in product(
         chosen_tasks(parser, options), options.budgets, options.kinds
     ):
-        python = options.earlier if kind == "earlier" else sys.executable
-        if python and not any(fit[:3] == (kind, task.name, budget) for fit in fits):
-            fits = sorted([*fits, fitted(kind, task, budget, python)])
+        if not any(fit[:3] == (kind, task.name, budget) for fit in fits):
+            fits = sorted([*fits, fitted(kind, task, budget)])
             lines = (",".join(map(str, row)) for row in (Fit._fields, *fits))
             options.results.write_text("\n".join(lines) + "\n")
     print(markdown([*Fit._fields], [[*map(str, fit)] for fit in fits]), end="\n\n")

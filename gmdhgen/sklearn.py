@@ -10,6 +10,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from gmdhgen import api
 from gmdhgen.arrays import Floats, Values
@@ -20,13 +23,6 @@ from gmdhgen.files import PathLike
 from gmdhgen.labels import label_key
 from gmdhgen.options import Arithmetic, Limit
 from gmdhgen.quantities import Quantity
-
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
-except ImportError as error:
-    raise ImportError("gmdhgen.sklearn needs: pip install 'gmdhgen[sklearn]'") from error
 
 __all__ = ["BayesNetClassifier", "GMDHRegressor"]
 

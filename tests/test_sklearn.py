@@ -1,8 +1,5 @@
 """The estimators keep scikit-learn's contract, and their answers are those of their C."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,12 +61,6 @@ def test_a_missed_budget_is_a_warning():
 def test_export_needs_a_fit():
     with pytest.raises(NotFittedError):
         GMDHRegressor().export()
-
-
-def test_without_scikit_learn_the_import_names_the_extra():
-    code = "import sys; sys.modules['sklearn'] = None; import gmdhgen.sklearn"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "gmdhgen[sklearn]" in done.stderr.splitlines()[-1]
 
 
 def test_scikit_learns_own_checks_of_the_classifier():

@@ -8,7 +8,7 @@ from gmdhgen.chips.prices import ProductSpelling
 from gmdhgen.emit.blob import HEADER_BYTES, to_blob
 from gmdhgen.emit.classifier import classifier_context
 from gmdhgen.emit.expressions import Spelling, Statement, statements
-from gmdhgen.emit.helpers import helper_name, helper_text, with_helpers
+from gmdhgen.emit.helpers import helper_name, helper_text
 from gmdhgen.emit.literals import float_literal, with_least_int32
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
@@ -98,12 +98,12 @@ def c_files(
     ]
     if program.is_fixed:
         context["fixed"] = _fixed_point(signature, program, product)
-    context["helpers"] = helpers = helper_text(program, signature, name)
+    context["helpers"] = helper_text(program, signature, name)
     context["has_steps"] = bool(program.core.steps)
     # Step tables read x by themselves, so an input that only they read needs no variable.
     loaded = [each | {"used": at in program.core.loaded_inputs()} for at, each in enumerate(inputs)]
     texts = _rendered("fixed" if program.is_fixed else "model", name, context, inputs=loaded)
-    return texts | {f"{name}.c": with_least_int32(with_helpers(texts[f"{name}.c"], helpers, name))}
+    return texts | {f"{name}.c": with_least_int32(texts[f"{name}.c"])}
 
 
 def _rendered(

@@ -1,7 +1,5 @@
 """The small static functions that a model's C calls for operations that C has no sign for."""
 
-import re
-
 from gmdhgen.emit.legend import callee_name
 from gmdhgen.emit.pieces import named_tables
 from gmdhgen.emit.rendering import render
@@ -36,11 +34,3 @@ def helper_text(program: Program, signature: Signature, name: str) -> str:
         body="\n".join(bodies),
         read_types=sorted(read_types),
     )
-
-
-def with_helpers(source: str, helpers: str, name: str) -> str:
-    """A user's copy of an older template has no place for them, so they go before the model."""
-    if helpers in source:
-        return source
-    start = re.compile(rf"^\S.*\b{name}_predict\w*\(", re.MULTILINE)
-    return start.sub(lambda line: f"{helpers}\n{line[0]}", source, count=1)

@@ -33,10 +33,8 @@ def test_a_sample_opens_whole_and_keeps_its_answers_and_its_blob(tmp_path, sampl
     assert model.blob().hex() == blobs[sample.stem]
 
 
-@pytest.mark.parametrize(
-    "flags", [[], ["--coefficients=external", "--templates", SAMPLES / "templates-v1"]]
-)
-def test_the_generated_tests_pass_with_our_templates_and_with_older_copies(cli, sample, flags):
+@pytest.mark.parametrize("flags", [[], ["--coefficients=external"]])
+def test_the_generated_tests_pass(cli, sample, flags):
     require_program("gcc", "gcc")
     assert cli("export", sample, "--name=m", "--self-test", "--host-test", *flags).status == 0
     Path("main.c").write_text(

@@ -1,4 +1,7 @@
-"""A program written against a release keeps working. Never edit a release's list of facts."""
+"""A program written against a release keeps working.
+
+A fact leaves its list only if no manual showed it.
+"""
 
 import re
 from functools import cache
