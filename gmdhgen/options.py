@@ -19,6 +19,7 @@ METHODS = ("grow", "layered")
 CRITERIA = ("ce", "sse", "rmse", "rrse", "rae", "mdl")
 EFFORTS = ("quick", "normal", "thorough")
 PLACES = ("host", "target")
+BETWEEN = ("straight",)
 DECIMALS = ("point", "comma")
 _NAMED_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": " "}
 Arithmetic = Literal["float32", "fixed16", "fixed32"]
@@ -31,7 +32,7 @@ _OWN_OPTIONS = {
     "gmdh": (
         *BY_OUTPUT,
         *("arithmetic", "method", "polynomial", "per_unit"),
-        *("rising", "falling", "clamp", "pin", "continuous", "log", "rows", "exact"),
+        *("rising", "falling", "clamp", "pin", "continuous", "log", "rows", "exact", "between"),
     ),
     "bayes": ("max_error_rate", "min_recall", "nominal", "score", "max_parents"),
 }
@@ -127,6 +128,7 @@ class FitOptions(Reading):
     group: str | None = None
     per_unit: str | None = None
     exact: bool | None = None
+    between: str | None = None
     log: Sequence[str] = ()
     rows: int | None = None
     seed: int = 0
@@ -154,6 +156,7 @@ class FitOptions(Reading):
             ("method", METHODS),
             ("criterion", CRITERIA),
             ("effort", EFFORTS),
+            ("between", BETWEEN),
         ):
             if getattr(self, name) not in (*allowed, getattr(FitOptions, name)):
                 raise GmdhgenError(
@@ -183,9 +186,12 @@ class FitOptions(Reading):
             raise GmdhgenError(f"--weight: {self.weight} must lie between 0 and 1")
         check_place(self.on, compiler=self.compiler, flags=self.flags)
         self._check_family()
-        for name in ("validation", "folds", "group", "per_unit") if self.exact else ():
+        if self.between and self.exact is False:
+            raise GmdhgenError("--between takes the rows as exact, so it takes no --no-exact")
+        exact = "--between" if self.between else "--exact" if self.exact else None
+        for name in ("validation", "folds", "group", "per_unit") if exact else ():
             if getattr(self, name) is not None:
-                raise GmdhgenError(f"--exact fits every row, so it takes no {flag(name)}")
+                raise GmdhgenError(f"{exact} fits every row, so it takes no {flag(name)}")
         if self.per_unit is not None and self.method != "grow":
             raise GmdhgenError("--per-unit has a search of its own; drop --method")
         if self.scales and (self.family, self.arithmetic) == ("gmdh", "float32"):

@@ -14,6 +14,7 @@ from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.formula.source import Source
 from gmdhgen.options import (
     ARITHMETICS,
+    BETWEEN,
     CRITERIA,
     DECIMALS,
     EFFORTS,
@@ -158,6 +159,7 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
         action=argparse.BooleanOptionalAction,
         help="the rows are a data sheet's, or noisy (default: judged from them)",
     )
+    add("--between", choices=BETWEEN, help="straight lines between the rows are the truth")
     add("--group", metavar="COLUMN", help="hold out rows with the same value here together")
     add("--per-unit", metavar="COLUMN", help="names each row's unit: fit a lot, for gmdhgen refit")
     add("--seed", type=int, metavar="N", help="default: 0")

@@ -8,7 +8,8 @@ from gmdhgen.arrays import Floats
 from gmdhgen.data.dataset import Dataset
 
 _MOST_INPUTS = 2
-_LEAST_LEVELS = 3
+# Fewer values of an input show nothing of how the output bends along it.
+LEAST_BENT = 3
 
 
 class Lattice(NamedTuple):
@@ -22,15 +23,15 @@ class Lattice(NamedTuple):
         return np.moveaxis(self.values, axis, 0).reshape(len(self.levels[axis]), -1)
 
 
-def lattice_of(data: Dataset, names: list[str]) -> Lattice | str:
-    """Or else, why the rows are none."""
+def lattice_of(data: Dataset, names: list[str], least: int = LEAST_BENT) -> Lattice | str:
+    """Or else, why the rows are none. Each input must have `least` values."""
     if len(names) > _MOST_INPUTS:
         return f"it has {len(names)} inputs"
     levels = tuple(np.unique(x) for x in data.x.T)
     numbers = [np.searchsorted(own, x) for own, x in zip(levels, data.x.T, strict=True)]
     for name, own in zip(names, levels, strict=True):
-        if len(own) < _LEAST_LEVELS:
-            return f"{name!r} has fewer than {_LEAST_LEVELS} values"
+        if len(own) < least:
+            return f"{name!r} has fewer than {least} values"
     shape = [len(own) for own in levels]
 
     def place(cell: int) -> str:

@@ -243,7 +243,7 @@ def scope_text(basis: Basis, signature: Signature) -> str:
     assert basis.worst is not None
     pairs = zip(signature.inputs, basis.worst, strict=True)
     place = ", ".join(f"{each.name}={x:.{15 if each.exact else 9}g}" for each, x in pairs)
-    if basis.gaps:
+    if basis.gaps and not basis.is_straight:
         return (
             f"On the rows themselves the largest error is {basis.gaps.on_rows:.4g}. Between them, "
             f"the errors allow up to {basis.gaps.allowance:.2g} for the interpolation, which is an "
@@ -256,9 +256,10 @@ def scope_text(basis: Basis, signature: Signature) -> str:
     inputs = "input float" if signature.input_type == "f32" else "input count"
     inputs = "whole number" if basis.is_whole else inputs
     but = f", but for {basis.failed} where the formula fails" if basis.failed else ""
-    against = "" if basis.kind == "formula" else " against its row"
+    against = "" if basis.kind == "formula" or basis.is_straight else " against its row"
+    where = "between the rows" if basis.is_straight else "in range"
     return (
-        f"The largest error is guaranteed: every {inputs} in range was checked{against}"
+        f"The largest error is guaranteed: every {inputs} {where} was checked{against}"
         f"{but}. The worst is {place}."
     )
 

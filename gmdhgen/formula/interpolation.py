@@ -9,13 +9,13 @@ from scipy.interpolate import (
     CubicHermiteSpline,
     CubicSpline,
     PchipInterpolator,
-    RegularGridInterpolator,
     barycentric_interpolate,
 )
 
 from gmdhgen.arrays import Flags, Floats
 from gmdhgen.data.exactness import Exactness
 from gmdhgen.data.lattice import Lattice, is_one_sided, moves_strictly
+from gmdhgen.formula.curve import Curve
 
 # The curve is worked out at about so many places along each input, and is straight between them.
 _FINE_PLACES = {1: 2**15, 2: 2**10}
@@ -83,11 +83,8 @@ class Way(NamedTuple):
         return np.asarray(CubicHermiteSpline(places, lines, slopes)(wanted))
 
 
-class Interpolation:
-    """The true curve is taken to lie within `allowance_at` of `at`, which are for rows of inputs.
-
-    `tolerances` has the shape of the lattice's values.
-    """
+class Interpolation(Curve):
+    """A smooth guess. `tolerances` has the shape of the lattice's values."""
 
     def __init__(self, lattice: Lattice, tolerances: Floats, exactness: Exactness) -> None:
         self.ways, self.places = list[Way](), list[Floats]()
@@ -117,11 +114,7 @@ class Interpolation:
             allowance = first + second.T
         lows, highs = _bounds(lattice, values.shape)
         lows, highs = np.maximum(lows, values - allowance), np.minimum(highs, values + allowance)
-        self.values, self.allowances = (lows + highs) / 2, np.abs(highs - lows) / 2
-        self.at, self.allowance_at = (
-            RegularGridInterpolator(self.places, grid, bounds_error=False, fill_value=None)
-            for grid in (self.values, self.allowances)
-        )
+        super().__init__(self.places, lows, highs, values.clip(lows, highs))
 
 
 def _bounds(lattice: Lattice, shape: tuple[int, ...]) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gmdhgen.arrays import Floats
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.formula.check import Check, Core, Finding, core_rows
-from gmdhgen.formula.interpolation import Interpolation
+from gmdhgen.formula.curve import Curve, StraightLines
 from gmdhgen.formula.python import Answers, Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.model.budget import Budget
@@ -22,6 +22,10 @@ from gmdhgen.signature import FLOAT32_MAX, Signature, of_counts
 _FITTED_PLACES = {1: 2**11, 2: 2**7}
 # Where the allowance leaves no room, the search still follows the interpolation.
 _MOST_FITTED_SHARE = 0.85
+# With an allowance of so many limits, the middle of a gap's band is no curve that anyone wants.
+_HOPELESS = 2
+# No model can then keep the limit, and the best is one that misses no row by this share of it.
+_THROUGH = 0.01
 
 
 class SheetCheck(Check):
@@ -30,7 +34,7 @@ class SheetCheck(Check):
     def __init__(
         self,
         rows: Dataset,
-        curve: Interpolation,
+        curve: Curve,
         signature: Signature,
         counted: list[bool],
         budget: Budget,
@@ -43,6 +47,9 @@ class SheetCheck(Check):
         ]
         super().__init__(Formula("", lambda x: Answers(x, curve.at(x), None)), axes, progress)
         self.rows, self.curve, self.budget = rows, curve, budget
+        self.is_hopeless = budget.limits_largest_error and bool(
+            (curve.allowances.ravel() > _HOPELESS * budget.tolerances(curve.values.ravel())).any()
+        )
         self.survey(curve.at)
         x = np.stack(np.meshgrid(*self._fitted_places(), indexing="ij"), -1).reshape(-1, len(axes))
         self.between = Dataset(x, curve.at(x))
@@ -54,10 +61,14 @@ class SheetCheck(Check):
             yield np.unique(axis.at(np.linspace(0, 1, gaps * parts + 1)))
 
     def allowance(self, x: Floats) -> Floats:
+        if isinstance(self.curve, StraightLines):
+            return super().allowance(x)
         return np.asarray(np.abs(self.curve.allowance_at(x)))
 
     def to_fit(self, rows: Dataset) -> Dataset:
         """Each row stands at both ends of its allowance, so that any search keeps to both."""
+        if self.is_hopeless:
+            return super().to_fit(Dataset(rows.x, self.curve.guess_at(rows.x)))
         allowance = self.allowance(rows.x)
         if self.budget.limits_largest_error:
             allowance = allowance.clip(max=_MOST_FITTED_SHARE * self.budget.tolerances(rows.y))
@@ -90,13 +101,19 @@ class SheetCheck(Check):
             max_rel_error=found.errors.max_rel_error,
         )
         errors = with_largest_of(errors, on_rows - self.rows.y, self.rows.y, budget)
+        if isinstance(self.curve, StraightLines):
+            basis = replace(found.basis, kind="sheet", rows=count, is_whole=False)
+            gaps = Gaps(own.max_abs_error, 0.0, is_straight=True)
+            return Finding(errors, replace(basis, gaps=gaps), found.worst)
         gaps = Gaps(own.max_abs_error, float(self.curve.allowances.max()))
-        if gaps.allowance and (ratio := error_ratio(own, budget)) > 1:
+        if (ratio := error_ratio(own, budget) / (_THROUGH if self.is_hopeless else 1)) > 1:
             gaps = replace(gaps, rows_ratio=ratio)
         return Finding(errors, Basis("sheet", count, gaps=gaps), found.worst)
 
 
 def _spread_by(allowance: Floats, rows: Dataset) -> Dataset:
+    if not allowance.any():
+        return rows
     return Dataset(rows.x, rows.y - allowance).joined(Dataset(rows.x, rows.y + allowance))
 
 

@@ -42,11 +42,13 @@ class FormulaDigest(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     rows: int | None = None
 
 
-class RowsTaken(Struct, frozen=True, forbid_unknown_fields=True):
+class RowsTaken(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """As a data sheet's or as noisy, by the user's word or else as judged from the rows."""
 
     is_exact: bool
     is_asked: bool
+    # What the user has declared to lie between the rows.
+    between: Literal["straight"] | None = None
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

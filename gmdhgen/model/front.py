@@ -38,7 +38,9 @@ class Gaps(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
 
     on_rows: NotNegative
     allowance: NotNegative
-    # The error on the rows alone over its limit, if it breaks that.
+    # Straight lines between the rows were declared to be the truth.
+    is_straight: bool = False
+    # The error on the rows alone, over what is allowed there, if it is more.
     rows_ratio: NotNegative = 0.0
 
 
@@ -67,6 +69,10 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         # The default is left out of a file only if it is this very object, and a worker's is not.
         force_setattr(self, "scope", sys.intern(self.scope))
 
+    @property
+    def is_straight(self) -> bool:
+        return self.gaps is not None and self.gaps.is_straight
+
     def __str__(self) -> str:
         match self.kind:
             case "formula" if self.scope != "all_inputs":
@@ -78,6 +84,8 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
                 some = f"{self.rows} points, and the largest on " if self.checked else ""
                 which = " where it has an answer" if self.failed else ""
                 return f"{some}all {self.checked or self.rows} inputs, against the formula{which}"
+            case "sheet" if self.is_straight:
+                return f"all {self.rows} rows, and on straight lines between them"
             case "sheet":
                 return f"all {self.rows} rows, and on a smooth curve between them"
             case "split":

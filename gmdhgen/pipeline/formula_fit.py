@@ -29,7 +29,7 @@ from gmdhgen.selection.validation import Validation
 from gmdhgen.signature import Signature
 
 _FOR_TABLES = (
-    *("inputs", "ignore", "validation", "folds", "group", "per_unit", "exact"),
+    *("inputs", "ignore", "validation", "folds", "group", "per_unit", "exact", "between"),
     *(field.name for field in fields(Reading)),
 )
 _MOST_ENDINGS = 20_000

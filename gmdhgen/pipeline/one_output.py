@@ -104,7 +104,7 @@ def fitted(
         front = on_every_row(model, [*units.values()] or [data])
         if isinstance(plan, Rounds) and bench:
             front = [plan.checked(point, goal, in_full) for point in front]
-        if not (formula or lot or signature.has_classes):
+        if not (formula or lot or signature.has_classes or model.point.basis.is_straight):
             front = with_scopes(model, front, judged_rows)
         at = front.index(goal.choose(front))
         return judged(

@@ -1,4 +1,4 @@
-"""A fit of a data sheet: exact rows, which are all fitted, with a smooth curve between them."""
+"""A fit of a data sheet: exact rows, which are all fitted, with a curve between them."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from gmdhgen.data.lattice import Lattice, lattice_of
 from gmdhgen.data.table import Table
 from gmdhgen.emit.shapes import place_text
 from gmdhgen.errors import GmdhgenError
+from gmdhgen.formula.curve import Curve, StraightLines
 from gmdhgen.formula.interpolation import Interpolation
 from gmdhgen.formula.sheet_check import SheetCheck
 from gmdhgen.model.budget import Budget
@@ -25,10 +26,11 @@ from gmdhgen.signature import Signature
 
 # With more values than this of each input, by how many there are, held-out rows judge a model well.
 _MOST_LEVELS = {1: 300, 2: 100}
+_LATTICE = "a curve of one input or a full grid of two"
 
 
 class Sheet(NamedTuple):
-    """`lattice` is None if the rows leave no input between them."""
+    """`lattice` is None if no input lies between the rows, and `exactness` if straight lines do."""
 
     lattice: Lattice | None = None
     exactness: Exactness | None = None
@@ -43,15 +45,15 @@ def sheet_of(
         return None, None
     if options.exact is False:
         return RowsTaken(is_exact=False, is_asked=True), None
+    if options.between:
+        return RowsTaken(True, True, "straight"), _straight_sheet(data, signature, label)
     is_asked, is_complete = bool(options.exact), signature.is_covered_by(data.x)
     if is_asked and is_complete:
         return RowsTaken(True, is_asked), Sheet()
     lattice = lattice_of(data, signature.input_names)
     if isinstance(lattice, str):
         if is_asked:
-            raise GmdhgenError(
-                f"{label}: --exact needs a curve of one input or a full grid of two, but {lattice}"
-            )
+            raise GmdhgenError(f"{label}: --exact needs {_LATTICE}, but {lattice}")
         return None, None
     if not is_asked and max(lattice.values.shape) > _MOST_LEVELS[len(lattice.levels)]:
         return None, None
@@ -61,6 +63,18 @@ def sheet_of(
     elif not found.is_exact:
         return RowsTaken(False, is_asked), None
     return RowsTaken(True, is_asked), Sheet() if is_complete else Sheet(lattice, found)
+
+
+def _straight_sheet(data: Dataset, signature: Signature, label: str) -> Sheet:
+    if signature.is_covered_by(data.x):
+        return Sheet()
+    lattice = lattice_of(data, signature.input_names, least=2)
+    if isinstance(lattice, str):
+        raise GmdhgenError(f"{label}: --between needs {_LATTICE}, but {lattice}")
+    # The lines meet at the numbers that were written, which a float may miss by a hair.
+    pairs = zip(signature.inputs, lattice.levels, strict=True)
+    levels = tuple(np.array([*map(column.written, own)]) for column, own in pairs)
+    return Sheet(lattice._replace(levels=levels))
 
 
 def without_room(signature: Signature) -> Signature:
@@ -78,15 +92,21 @@ def sheet_plan(
     options: FitOptions,
     checking: Progress,
 ) -> Rounds | Validation:
-    if sheet.lattice is None or sheet.exactness is None:
+    if sheet.lattice is None:
         return Validation(Basis("training", len(data)), data, data, is_dense=True)
-    curve = Interpolation(sheet.lattice, _tolerances(budget, sheet.lattice.values), sheet.exactness)
-    _warn_of_gaps(table, curve, signature, budget)
+    knots = sheet.lattice
+    curve: Curve = StraightLines(knots)
+    if sheet.exactness:
+        tolerances = _tolerances(budget, sheet.lattice.values)
+        curve = Interpolation(sheet.lattice, tolerances, sheet.exactness)
+        knots = curve.knots(sheet.lattice, tolerances * budget.limits_largest_error)
+        _warn_of_gaps(table, curve, signature, budget)
     given = by_column("--scale", options.scales, [*signature.input_names, signature.output.name])
     counted = [column.name in given or column.scale == 1 for column in signature.inputs]
     check = SheetCheck(data, curve, signature, counted, budget, checking)
     train = check.to_fit(check.between).joined(data)
-    validation = Validation(Basis("training", len(train)), train, train, is_dense=True)
+    basis = Basis("training", len(train))
+    validation = Validation(basis, train, train, is_dense=True, lattice=knots)
     return Rounds(check, signature, options, validation)
 
 

@@ -81,7 +81,9 @@ def _task(
     taken, sheet = (None, None) if formula else sheet_of(data, signature, options, table.label)
     if sheet:
         signature = without_room(signature)
-    signature = with_shapes(signature.with_uncovered(data.x), data, options, table.label)
+    # Straight lines cover every gap, so only the ends of a range can be bare.
+    signature = signature.with_uncovered(data.x[:1] if options.between else data.x)
+    signature = with_shapes(signature, data, options, table.label)
     if data.y.min() == data.y.max():
         table.warn(f"the output {output!r} is constant")
     goal = Goal(parse_budget(options, target.clock_hz, signature.output), target, options.criterion)

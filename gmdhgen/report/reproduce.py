@@ -162,7 +162,9 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
             yield "scale", f"{column.name}={scale_text(column.scale)}"
     if basis.kind == "validation":
         yield "validation", VALIDATION
-    if (taken := model.rows_taken) and taken.is_asked:
+    if (taken := model.rows_taken) and taken.between:
+        yield "between", taken.between
+    elif taken and taken.is_asked:
         yield "exact" if taken.is_exact else "no_exact", ""
     if basis.folds is not None:
         yield "folds", str(basis.folds)

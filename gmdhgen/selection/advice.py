@@ -10,6 +10,8 @@ from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.prospects import fixed_point_prospect
 from gmdhgen.selection.thinning import smaller_points
 
+_STRAIGHT_LINES = " If straight lines between the rows are the truth, give --between straight."
+
 
 def way_out(model: ModelFile) -> str:
     """As in: RRSE 1% needs about 0.62 ms; 0.5 ms gives RRSE 1.4%."""
@@ -35,17 +37,27 @@ def way_out(model: ModelFile) -> str:
     wanted = errors_text(best.errors, "limit")
     if reaching is None:
         over, time = exceeded(best.cost), cost_figures(best.cost, budget, target)[0].reached
-        text = f"No model reached {wanted}: the best was {errors_text(best.errors)}, in {time}"
+        is_least = all(goal.error(best.errors) <= goal.error(p.errors) for p in model.front)
+        which = "best" if is_least or not best.basis.gaps else "best through the rows"
+        text = f"No model reached {wanted}: the {which} was {errors_text(best.errors)}, in {time}"
     elif over := exceeded(reaching.cost):
         text = f"{wanted} needs about {_costs_text(over, 'reached')}"
     else:
         number = model.front.index(goal.choose(model.front)) + 1
         return f"Point {number} of the shortlist keeps every limit."
     if affordable is None:
-        return f"{text}; no model fits {_costs_text(over, 'limit')}."
-    if over:
-        return f"{text}; {_costs_text(over, 'limit')} gives {errors_text(affordable.errors)}."
-    return f"{text}."
+        text += f"; no model fits {_costs_text(over, 'limit')}"
+    elif over:
+        text += f"; {_costs_text(over, 'limit')} gives {errors_text(affordable.errors)}"
+    return f"{text}.{_STRAIGHT_LINES * (reaching is None and _could_be_straight(model))}"
+
+
+def _could_be_straight(model: ModelFile) -> bool:
+    """Its rows are a curve or a grid, and were either smoothed or given an allowance."""
+    taken, gaps = model.rows_taken, model.point.basis.gaps
+    if taken is None or taken.between:
+        return False
+    return gaps is not None or bool(model.point.outputs) if taken.is_exact else not taken.is_asked
 
 
 def flash_trade(model: ModelFile) -> list[str]:
@@ -54,6 +66,8 @@ def flash_trade(model: ModelFile) -> list[str]:
     if model.is_void or not (smaller := smaller_points(model.front, own, goal)):
         return []
     other = smaller[-1]
+    if goal.shortfall(other)[1] > goal.shortfall(own)[1]:
+        return []  # It leaves a data sheet's rows.
     price = f"take {other.cost.cycles} cycles"
     if not (model.budget.limits_error and goal.reaches(other.errors)):
         figures = binding_figures(other.errors, model.budget)

@@ -14,6 +14,7 @@ from gmdhgen.arrays import Floats, Singles
 from gmdhgen.cost.estimate import Cost, Size, price, typical_size
 from gmdhgen.data.box import box_points
 from gmdhgen.data.dataset import Dataset
+from gmdhgen.data.lattice import Lattice
 from gmdhgen.fixed.lower import Lowering
 from gmdhgen.ir.assembly import float_program, whole_program
 from gmdhgen.ir.classifier import classifier_program
@@ -51,6 +52,8 @@ class Evaluator:
     is_polynomial: bool = False
     # The table has a row for every input that the model can be given.
     is_complete: bool = False
+    # For a data sheet: the knots of a table that passes through its rows.
+    lattice: Lattice | None = None
     # Earlier outputs' values, which `signature` and the rows then hold as further inputs.
     signals: Signals | None = None
 

@@ -52,6 +52,7 @@ def searched_points(
             options.arithmetic,
             options.polynomial,
             is_complete,
+            validation.lattice,
         )
 
     if folds:

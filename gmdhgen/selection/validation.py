@@ -8,6 +8,7 @@ from gmdhgen.arrays import Indices
 from gmdhgen.data.classes import read_classes
 from gmdhgen.data.dataset import Dataset, read_dataset
 from gmdhgen.data.folds import stratified_folds
+from gmdhgen.data.lattice import Lattice
 from gmdhgen.data.model_rows import named_as
 from gmdhgen.data.splits import deal, others
 from gmdhgen.data.table import Table
@@ -39,6 +40,8 @@ class Validation:
     folds: tuple[Indices, ...] = ()
     # The rows are exact, and leave no room between them for a model to stray in.
     is_dense: bool = False
+    # For a data sheet: the knots of a table that passes through its rows.
+    lattice: Lattice | None = None
 
 
 def plan_validation(

@@ -13,6 +13,7 @@ from gmdhgen.ir.tables import MOST_DEGREE, axis_bytes, entry_count
 from gmdhgen.model.front import Point
 from gmdhgen.selection.evaluator import Job
 from gmdhgen.tabulate.assembly import Unit
+from gmdhgen.tabulate.own_knots import own_knots
 from gmdhgen.tabulate.sheet import Design, Sheet
 from gmdhgen.tabulate.spacing import Layout, Listed, Spacer, float_spacers, integer_spacers
 
@@ -62,7 +63,7 @@ def plain_tables(job: Job) -> list[Point]:
     aims = _AIMS if is_exposed and budget.limits_error else _AIMS[:1]
     for aim in (*aims, *_COMPOUND_AIMS) if budget.limits_error and budget.max_cycles else aims:
         search.run(aim)
-    return search.points
+    return search.points + (own_knots(search.sheet, evaluator.lattice) if evaluator.lattice else [])
 
 
 class _TableSearch:

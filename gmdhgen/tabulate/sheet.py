@@ -13,6 +13,7 @@ from gmdhgen.data.dataset import Dataset, spread
 from gmdhgen.ir.axes import Axis
 from gmdhgen.ir.program import Program
 from gmdhgen.ir.rounding import ARITHMETIC
+from gmdhgen.ir.tables import Table
 from gmdhgen.model.front import PLAIN_TABLE, Description, Point
 from gmdhgen.selection.evaluator import Evaluator
 from gmdhgen.signature import Range
@@ -93,6 +94,22 @@ class Sheet:
                 break
         return point
 
+    def through(self, design: Design, values: Floats) -> Program:
+        """With straight pieces between these values at its knots. May raise OverflowError."""
+        entries = self.assembler.in_entries(values, design.unit).clip(*self._entry_ends(design))
+        if design.axes[0].is_float:
+            table = self._float_table(design, entries)
+        else:
+            table = self.assembler.table(design.axes, 1, entries.round().astype(np.int64))
+        return self.assembler.program(table, design.offsets, design.unit)
+
+    def _float_table(self, design: Design, entries: Values) -> Table:
+        table = self.assembler.table(design.axes, design.degree, entries)
+        if len(design.axes) > 1 or not self.signs[0]:
+            return table
+        floats = ARITHMETIC[self.evaluator.goal.target.float_rules]
+        return without_steps_back(table, self.signs[0], floats)
+
     def _fitted(self, design: Design) -> tuple[Program | None, float]:
         """The Program, unless it overflows, and its largest miss as a share of the allowed one."""
         axes, degree, offsets, unit = design
@@ -115,10 +132,7 @@ class Sheet:
                 fit = EntryFit(axes, degree, *given, np.append(weights[rows], pull))
                 real = fit.real(self.for_largest)
                 if is_float:
-                    table = assembler.table(axes, degree, fit.confined(real, ends, self.signs))
-                    if len(axes) == 1 and self.signs[0]:
-                        floats = ARITHMETIC[self.evaluator.goal.target.float_rules]
-                        table = without_steps_back(table, self.signs[0], floats)
+                    table = self._float_table(design, fit.confined(real, ends, self.signs))
                 else:
                     table = assembler.table(
                         axes, degree, fit.whole(real, ends, self.signs, self.for_largest)
