@@ -91,7 +91,8 @@ class Reading:
 class FitOptions(Reading):
     target: PathLike
     clock: Quantity | None = None
-    on: str = "host"
+    # By default the target, if its compiler and simulator are installed.
+    on: str | None = None
     compiler: str | None = None
     flags: Sequence[str] | str | None = None
     # Where the C that is to be measured has them.
@@ -216,8 +217,8 @@ class FitOptions(Reading):
         return [Path(name) for name in named if isinstance(name, str | os.PathLike)]
 
 
-def check_place(on: str, **for_the_chip: object) -> None:
-    if on not in PLACES:
+def check_place(on: str | None, **for_the_chip: object) -> None:
+    if on not in (*PLACES, None):
         raise GmdhgenError(f"--on: {on!r} is neither host nor target")
     for name, value in for_the_chip.items():
         if on == "host" and value is not None:

@@ -75,7 +75,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         state, jobs = options.pop("random_state"), options.pop("n_jobs")
         is_seed = isinstance(state, Integral)
         options["seed"] = state if is_seed else check_random_state(state).randint(2**31 - 1)
-        options["jobs"] = effective_n_jobs(jobs)
+        # A grid search fits many times, and must give the same on every machine.
+        options["jobs"], options["on"] = effective_n_jobs(jobs), "host"
         names, inputs = list(table), self.n_features_in_
         options["inputs"], options["predict"] = names[:inputs], names[inputs:]
         self.model_ = api.fit(table, **{k: v for k, v in options.items() if v is not None})

@@ -5,10 +5,26 @@ import pytest
 from hypothesis import settings
 
 from gmdhgen.cli.main import main
+from gmdhgen.pipeline import fit
+from gmdhgen.pipeline.bench import bench_for
 from tests.support import QUICK, ROOT, write_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def bench_on_request(options, target):
+    return bench_for(options, target) if options.on else None
+
+
+# Measuring takes seconds, so a test's fit is as on a machine with no cross compiler,
+# unless it says `--on target` or takes the fixture `measuring`.
+fit.bench_for = bench_on_request
+
+
+@pytest.fixture
+def measuring(monkeypatch):
+    monkeypatch.setattr(fit, "bench_for", bench_for)
 
 
 def pytest_addoption(parser):

@@ -79,7 +79,11 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add = parser.add_argument_group("chip").add_argument
     add("--target", required=required, help="a name from `gmdhgen targets`, or your own TOML file")
     add("--clock", metavar="8MHz", help="default: the target's")
-    add("--on", choices=PLACES, help="target: choose by costs measured in the chip's simulator")
+    add(
+        "--on",
+        choices=PLACES,
+        help="target measures the costs, and host estimates them. Default: target, if installed",
+    )
     add_compiler(add)
 
     add = parser.add_argument_group(

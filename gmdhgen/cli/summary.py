@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from gmdhgen.cli.classes import class_lines
 from gmdhgen.cli.layout import columns, print_json
 from gmdhgen.cli.units import unit_lines
-from gmdhgen.cost.estimate import Cost
 from gmdhgen.emit.evidence import (
     assumption_lines,
     assurances,
     basis_text,
+    both_lines,
+    by_output,
     chip_text,
     cost_caveat,
     cost_figures,
@@ -21,7 +22,6 @@ from gmdhgen.emit.evidence import (
 from gmdhgen.emit.measured import original_lines
 from gmdhgen.emit.names import printable
 from gmdhgen.model.file import ModelFile
-from gmdhgen.model.front import AnyErrors
 from gmdhgen.model.outputs import binding
 from gmdhgen.pipeline.figures import figures
 from gmdhgen.quantities import counted
@@ -55,6 +55,7 @@ def summary(model: ModelFile) -> list[str]:
         f"The model reads {used} of {len(model.signature.inputs)}: {operations_text(model)}.",
         *assumption_lines(model),
         f"Errors are on {basis_text(model)}.",
+        *by_output(model, both_lines),
         *assurances(model),
         cost_caveat(model),
         *_float_caution(model),
@@ -62,7 +63,7 @@ def summary(model: ModelFile) -> list[str]:
     ]
     return [
         f"{verdict} on {printable(chip_text(model.target))}{how}.",
-        *limits_table(point.errors, point.cost, model),
+        *limits_table(model),
         *([] if model.met or model.unit else [way_out(model), *fixed_point_advice(model)]),
         *flash_trade(model),
         *unit_lines(model),
@@ -71,7 +72,8 @@ def summary(model: ModelFile) -> list[str]:
     ]
 
 
-def limits_table(errors: AnyErrors, cost: Cost, model: ModelFile) -> list[str]:
+def limits_table(model: ModelFile) -> list[str]:
+    errors, cost = model.point.errors, model.point.cost
     found = [*error_figures(errors, model.budget), *cost_figures(cost, model.budget, model.target)]
     rows = [(f.name, f.reached, f.limit or "", f.breach * f.is_over) for f in found]
     return columns([("", "reached", "limit", ""), *rows])

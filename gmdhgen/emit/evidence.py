@@ -212,6 +212,7 @@ def header_evidence(model: ModelFile) -> list[str]:
         *([_MEAN_UNIT] if point.basis.kind == "units" and not point.program.external else []),
         f"Error on {basis_text(model)}:",
         *listed(error_figures(point.errors, model.budget)),
+        *by_output(model, both_lines),
         *assurances(model),
         f"{cost} on {chip_text(target)}, for {operations_text(model)}:",
         *listed(cost_figures(point.cost, model.budget, target)),
@@ -228,6 +229,22 @@ def scope_lines(model: ModelFile) -> list[str]:
     if program.external and basis.scope != "rows":
         return ["The errors hold for the fitted coefficients only. Check any others anew."]
     return [scope_text(basis, model.signature)]
+
+
+def both_lines(model: ModelFile) -> list[str]:
+    """The limited errors on the rows that were held out, and on all. The worse one counts."""
+    basis, budget = model.point.basis, model.budget
+    if model.is_void or not (basis.held_out and basis.all_rows):
+        return []
+    held_out, all_rows = (error_figures(each, budget) for each in (basis.held_out, basis.all_rows))
+    # A split's largest error is that of all the rows.
+    pairs = [*zip(held_out, all_rows, strict=True)][: 2 if basis.kind == "split" else None]
+    texts = [
+        f"{held.name} is {held.reached} on held-out rows, and {own.reached} on all rows"
+        for held, own in pairs
+        if held.limit
+    ]
+    return [f"The {'; the '.join(texts)}. The worse counts."] * bool(texts)
 
 
 def assumption_lines(model: ModelFile) -> list[str]:

@@ -16,7 +16,7 @@ from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Basis, Errors, Gaps, Point
 from gmdhgen.model.ratios import error_ratio
 from gmdhgen.selection.audit import with_largest_of
-from gmdhgen.selection.criteria import measure
+from gmdhgen.selection.criteria import measure, worst_row
 from gmdhgen.signature import FLOAT32_MAX, Signature, of_counts
 
 _FITTED_PLACES = {1: 2**11, 2: 2**7}
@@ -108,7 +108,9 @@ class SheetCheck(Check):
         gaps = Gaps(own.max_abs_error, float(self.curve.allowances.max()))
         if (ratio := error_ratio(own, budget) / (_THROUGH if self.is_hopeless else 1)) > 1:
             gaps = replace(gaps, rows_ratio=ratio)
-        return Finding(errors, Basis("sheet", count, gaps=gaps), found.worst)
+        worst = signature.written(worst_row(on_rows, self.rows, budget))
+        basis = Basis("sheet", count, worst=worst, gaps=gaps)
+        return Finding(errors, basis, found.worst)
 
 
 def _spread_by(allowance: Floats, rows: Dataset) -> Dataset:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gmdhgen.arrays import Floats, Singles, Values
+from gmdhgen.arrays import Flags, Floats, Singles, Values
 from gmdhgen.ir.operations import DTYPES, Op, Run
 from gmdhgen.ir.outputs import parts
 from gmdhgen.ir.program import IN_RANGE_FIXED, MARGIN, RESULT, Function, Program
@@ -109,3 +109,10 @@ def value_of(op: Op, earlier: Sequence[Values], run: Run) -> Values:
     """Integers keep their own width, so an overflow here shows against C's wider ones."""
     value = op.rules.value(run, op, *(earlier[at] for at in op.operands))
     return value.astype(DTYPES[op.type], copy=False)
+
+
+def differing(outputs: Values, expected: Values) -> Flags:
+    """Rows whose bits differ. C leaves the bits of a NaN open, so any NaN matches another."""
+    bits = f"u{outputs.itemsize}"
+    differ = (outputs.view(bits) != expected.view(bits)) & ~(np.isnan(outputs) & np.isnan(expected))
+    return np.asarray(differ.any(axis=1) if differ.ndim > 1 else differ)

@@ -19,7 +19,7 @@ from gmdhgen.model.confusion import Confusion
 from gmdhgen.model.digest import digest_of
 from gmdhgen.model.front import Point, Scope
 from gmdhgen.model.measurement import Measurement, Original
-from gmdhgen.model.ratios import by_output, cost_ratio, error_ratio
+from gmdhgen.model.ratios import by_output, cost_ratio, error_ratio, keeps_limits
 from gmdhgen.options import Arithmetic
 from gmdhgen.signature import Signature
 
@@ -147,9 +147,14 @@ class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, o
 
     @property
     def is_measured(self) -> bool:
-        """Whether it was chosen with `--on target`."""
+        """Whether it was chosen by measured costs."""
         points = self.front if self.unit is None else (self.unit.parent,)
         return any(point.measured or point.relocated for point in points)
+
+    def is_met_by(self, point: Point) -> bool:
+        """The verdict, were `point` the chosen one."""
+        is_trusted = not (self.is_void or self.is_in_doubt)
+        return is_trusted and keeps_limits(point, self.budget, self.target)
 
     def scope_of(self, point: Point) -> Scope:
         """What was checked holds for these very coefficients, in a file that is not edited."""
@@ -173,7 +178,7 @@ def judged(model: ModelFile) -> ModelFile:
     if cost_ratio(point.cost, model.budget, model.target) > 1:
         faults.append("over_cost")
     unit = unit and replace(unit, faults=tuple(faults))
-    return replace(model, met=not faults and point.keeps_shapes and not model.is_void, unit=unit)
+    return replace(model, met=model.is_met_by(point), unit=unit)
 
 
 def _is_refit(program: Program, parent: Program) -> bool:

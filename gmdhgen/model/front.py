@@ -64,6 +64,9 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     # The model takes floats, but the formula only whole numbers.
     is_whole: bool = False
     gaps: Gaps | None = None
+    # Where rows were held out: the errors on those, and the written model's on all the rows.
+    held_out: Errors | None = None
+    all_rows: Errors | None = None
 
     def __post_init__(self) -> None:
         # The default is left out of a file only if it is this very object, and a worker's is not.

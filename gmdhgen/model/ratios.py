@@ -8,7 +8,15 @@ from gmdhgen.chips.target import Target
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.confusion import Confusion
-from gmdhgen.model.front import AnyErrors, Errors
+from gmdhgen.model.front import AnyErrors, Errors, Point
+
+
+def keeps_limits(point: Point, budget: Budget, target: Target) -> bool:
+    """The one rule behind every choice, verdict and piece of advice."""
+    is_within = (
+        error_ratio(point.errors, budget) <= 1 and cost_ratio(point.cost, budget, target) <= 1
+    )
+    return is_within and point.keeps_shapes
 
 
 def error_ratio(errors: AnyErrors, budget: Budget) -> float:

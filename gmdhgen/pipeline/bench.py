@@ -1,5 +1,7 @@
 """A chip's compiler and simulator, on which `build` and `verify` measure a model's C."""
 
+import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,18 +11,20 @@ from msgspec.structs import replace
 
 from gmdhgen.arrays import Flags, Floats, Values
 from gmdhgen.bound.paths import Bound
-from gmdhgen.chips.target import why_no_bound
+from gmdhgen.chips.target import Target, why_no_bound
 from gmdhgen.chips.target_file import Toolchain, find_source
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.data.dataset import spread
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.ir.operations import DTYPES
-from gmdhgen.ir.simulate import core_inputs, timed_results
+from gmdhgen.ir.simulate import core_inputs, differing, timed_results
 from gmdhgen.model.file import ModelFile
 from gmdhgen.model.measurement import Measurement
-from gmdhgen.pipeline.against import differing
+from gmdhgen.options import FitOptions
 from gmdhgen.run.chip import built_with, run_with, toolchain_of, with_compiler
 from gmdhgen.run.harness import ChipRun, Harness
 from gmdhgen.run.hunt import slowest_inputs
+from gmdhgen.run.toolchain import ToolFailure
 from gmdhgen.run.unit_harness import from_blob, from_ram
 
 NAME = "model"
@@ -108,6 +112,25 @@ class Bench:
         place = signature.written(worst)
         figures = cost, estimate, stack, tried, slowest, place, usual
         return Trial(run, differ, Measurement(self.built_with, *figures, *bound))
+
+
+def bench_for(options: FitOptions, target: Target) -> Bench | None:
+    """Unless the user says where, a fit is measured if the chip's tools are there and work."""
+    if options.on == "host":
+        return None
+    try:
+        bench = Bench.of(
+            os.fspath(options.target), target.clock_hz, options.compiler, options.flags
+        )
+        bench.probe()
+    except GmdhgenError as failure:
+        if options.on or options.compiler or options.flags:
+            raise
+        if isinstance(failure, ToolFailure):
+            message = f"time and memory are estimated, as measuring them failed: {failure}"
+            warnings.warn(message, GmdhgenWarning, stacklevel=2)
+        return None
+    return bench
 
 
 def timed_job(model: ModelFile, texts: Mapping[str, str], rows: Floats) -> tuple[Harness, Values]:

@@ -13,7 +13,6 @@ from gmdhgen.files import PathLike
 from gmdhgen.ir.edges import edge_rows
 from gmdhgen.model.file import ModelFile
 from gmdhgen.quantities import Quantity, parse_clock
-from gmdhgen.selection.goal import is_met
 from gmdhgen.signature import Signature
 
 _STAND_IN_ROWS = 1000
@@ -52,4 +51,4 @@ def repriced(model: ModelFile, target: Target) -> ModelFile:
         front=front,
         original=None,
     )
-    return replace(moved, met=is_met(moved, moved.point))
+    return replace(moved, met=moved.is_met_by(moved.point))

@@ -15,7 +15,6 @@ from gmdhgen.ir.trim import with_trim
 from gmdhgen.model.file import ModelFile, judged
 from gmdhgen.model.front import Point
 from gmdhgen.quantities import counted
-from gmdhgen.selection.goal import is_met
 from gmdhgen.signature import Signature
 
 
@@ -114,7 +113,7 @@ def _with_program(model: ModelFile, program: Program) -> ModelFile:
         moved = replace(moved, relocated=point.relocated)
     elif point.relocated:
         moved = replace(moved, cost=point.relocated.cost, measured=point.relocated)
-    return replace(model, met=is_met(model, moved), chosen=0, front=(moved,), lot=None, unit=None)
+    return replace(model, met=model.is_met_by(moved), chosen=0, front=(moved,), lot=None, unit=None)
 
 
 def with_bounds(program: Program, signature: Signature) -> Program:

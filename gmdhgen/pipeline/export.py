@@ -15,9 +15,8 @@ from gmdhgen.emit.options import ExportOptions
 from gmdhgen.emit.rendering import own_templates, shared_context
 from gmdhgen.emit.self_test import self_test_files
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
-from gmdhgen.model.file import ModelFile, read_model, to_json
+from gmdhgen.model.file import ModelFile, judged, read_model, to_json
 from gmdhgen.pipeline.coefficients import exported_model
-from gmdhgen.selection.goal import is_met
 
 
 def sources(model: ModelFile, name: str) -> dict[str, str]:
@@ -50,7 +49,7 @@ def at_point(model: ModelFile, number: int | None) -> ModelFile:
         raise GmdhgenError(
             f"--point: there is no point {number}; the shortlist runs from 1 to {len(model.front)}"
         )
-    return replace(model, chosen=number - 1, met=is_met(model, model.front[number - 1]))
+    return judged(replace(model, chosen=number - 1))
 
 
 def model_output(model: ModelFile, path: Path) -> dict[Path, str]:

@@ -37,6 +37,7 @@ def figures(model: ModelFile) -> dict[str, Any]:
         **(_class_interface(model.signature) if model.signature.has_classes else {}),
         "validation": basis.kind,
         "validation_rows": basis.rows,
+        **both_figures(basis),
         **_sheet_figures(model),
         **_point_figures(model.point, model),
         **_unit_figures(model),
@@ -89,6 +90,15 @@ def measured_figures(errors: AnyErrors) -> dict[str, Any]:
         "recall": errors.recalls,
         "confusion": [list(row) for row in errors.counts],
     }
+
+
+def both_figures(basis: Basis) -> dict[str, Any]:
+    """The largest error on a split's held-out rows is not kept apart from that on all rows."""
+    if not (basis.held_out and basis.all_rows):
+        return {}
+    names = ["rmse", "rrse", *["max_abs_error", "max_rel_error"] * (basis.kind == "folds")]
+    pairs = ("held_out", basis.held_out), ("all_rows", basis.all_rows)
+    return {key: {name: getattr(errors, name) for name in names} for key, errors in pairs}
 
 
 def _sheet_figures(model: ModelFile) -> dict[str, Any]:

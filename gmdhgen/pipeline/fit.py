@@ -1,21 +1,28 @@
-"""From a table and options to a model."""
+"""From a table or a formula, and options, to a model."""
 
-import os
+import warnings
+from contextlib import ExitStack
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
-from gmdhgen.errors import GmdhgenError
+from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.formula.source import Source
-from gmdhgen.model.file import ModelFile
+from gmdhgen.model.file import ModelFile, judged
 from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.bench import Bench
+from gmdhgen.pipeline.bench import Bench, bench_for
 from gmdhgen.pipeline.chips import clocked_target
-from gmdhgen.pipeline.one_output import fitted
+from gmdhgen.pipeline.examiners.chip import ChipExaminer
+from gmdhgen.pipeline.one_output import OneOutput
+from gmdhgen.pipeline.original import original_cost
 from gmdhgen.pipeline.output_options import for_one_output, output_names
-from gmdhgen.pipeline.several import fit_several
+from gmdhgen.pipeline.several import SeveralOutputs, each_warning_once, opened_tasks
+from gmdhgen.pipeline.solve import Aim, solve
 from gmdhgen.pipeline.task import opened_task
 from gmdhgen.selection.evaluator import Progress
+from gmdhgen.selection.settling import Front
 
 
 def fit(
@@ -25,21 +32,42 @@ def fit(
     checking: Progress = lambda _: None,
     measuring: Progress = lambda _: None,
 ) -> ModelFile:
-    target, bench = clocked_target(options.target, options.clock), None
-    if options.on == "target":
-        bench = Bench.of(
-            os.fspath(options.target), target.clock_hz, options.compiler, options.flags
-        )
-        bench.probe()
+    target = clocked_target(options.target, options.clock)
+    bench = bench_for(options, target)
     if not isinstance(source, Source):
         source = _opened(source, options)
-    if len(names := output_names(source, options.predict)) > 1:
-        return fit_several(source, names, options, target, bench, (progress, checking, measuring))
-    options = for_one_output(source, options)
-    if isinstance(source, Source) and names:
-        source = source.picking(names, 0)
-    with opened_task(source, options, target, checking) as task:
-        return fitted(task, task.goal, progress, bench, measuring)
+    with ExitStack() as stack:
+        if len(names := output_names(source, options.predict)) > 1:
+            stack.enter_context(each_warning_once())
+            tasks = opened_tasks(source, names, options, target, checking, stack)
+            return _solved(SeveralOutputs(tasks, progress), bench, measuring)
+        options = for_one_output(source, options)
+        if isinstance(source, Source) and names:
+            source = source.picking(names, 0)
+        task = stack.enter_context(opened_task(source, options, target, checking))
+        return _solved(OneOutput(task, progress), bench, measuring)
+
+
+def _solved(job: OneOutput | SeveralOutputs, bench: Bench | None, measuring: Progress) -> ModelFile:
+    task, options, rows = job.task, job.task.options, job.task.data.x
+    chip = ChipExaminer(bench, rows, options.coefficients, measuring) if bench else None
+    front = Front(job.goal, [*job.examiners, *filter(None, [chip])], job.model_of, job.choose)
+    solve(job.search, front, Aim(job.goal, job.share), options.effort, chip.costs if chip else None)
+    if not front.entries:
+        raise task.no_model()
+    points, chosen = front.shortlist()
+    stored = [chip.as_stored(job.model_of(point)) if chip else point for point in points]
+    chosen, stored = stored[points.index(chosen)], sorted(stored, key=lambda p: p.cost.cycles)
+    model = replace(job.model_of(chosen), front=tuple(stored), chosen=stored.index(chosen))
+    if bench and task.formula:
+        original = original_cost(task.formula.source, model.signature.input_names, rows, bench)
+        model = replace(model, original=original)
+    if front.left_out:
+        warnings.warn(
+            f"a candidate was left out: {front.left_out[0]}", GmdhgenWarning, stacklevel=2
+        )
+    job.warn(model := judged(model))
+    return model
 
 
 def _opened(source: Path | Table, options: FitOptions) -> Table:

@@ -1,7 +1,7 @@
 """A fit straight from a formula: its inputs, its check and the rows to fit."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
 
@@ -19,14 +19,14 @@ from gmdhgen.formula.python import Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.formula.source import Source
 from gmdhgen.model.budget import Budget
-from gmdhgen.model.file import FormulaDigest
+from gmdhgen.model.file import FormulaDigest, ModelFile
 from gmdhgen.model.front import Basis
 from gmdhgen.options import FitOptions, Reading, flag
-from gmdhgen.pipeline.rounds import AIM, Rounds
+from gmdhgen.pipeline.plan import Plan
 from gmdhgen.pipeline.sample import axes_of, check_rows, evaluated, tell_failures
+from gmdhgen.pipeline.solve import SAMPLED_SHARE
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.validation import Validation
-from gmdhgen.signature import Signature
 
 _FOR_TABLES = (
     *("inputs", "ignore", "validation", "folds", "group", "per_unit", "exact", "between"),
@@ -58,10 +58,9 @@ def formula_fit(source: Source, options: FitOptions, checking: Progress) -> Iter
 
 
 @contextmanager
-def formula_check(
-    source: Source, signature: Signature, log: Sequence[str], every_float: bool, progress: Progress
-) -> Iterator[Check]:
+def formula_check(source: Source, model: ModelFile, progress: Progress) -> Iterator[Check]:
     """For a model that is already fitted."""
+    signature, log = model.signature, model.formula.log if model.formula else ()
     for column in signature.inputs:
         if column.range[0] == column.range[1]:
             raise GmdhgenError(f"{column.name!r} has one value only, so there is no range to check")
@@ -69,11 +68,13 @@ def formula_check(
     with source.opened(signature.input_names, _MOST_ENDINGS) as formula:
         if signature.input_type == "f32":
             axes = _with_whole_parameters(formula, axes)
-        yield _surveyed(source, Check(formula, axes, progress, every_float))
+        check = _surveyed(source, Check(formula, axes, progress, model.search.effort == "thorough"))
+        model.budget.check_readings(check.dense.y, source.label)
+        yield check
 
 
 class FormulaFit:
-    """`table` and `options` are for the fit of rows, which then asks for the `rounds`."""
+    """`table` and `options` are for the fit of rows, which then asks for the `plan`."""
 
     def __init__(
         self,
@@ -113,13 +114,14 @@ class FormulaFit:
         columns = dict(zip(names, self.check.to_fit(rows).x.T, strict=True)) | {output: rows.y}
         self.table = replace(frame_table(columns, None, Reading()), label=source.label)
 
-    def rounds(self, data: Dataset, signature: Signature, budget: Budget) -> Rounds:
+    def plan(self, data: Dataset, budget: Budget) -> Plan:
         budget.check_readings(self.check.dense.y, self.table.label)
         validation = self._validation(data)
         # The search checks the largest error on all its rows, but the means on those held out.
         is_known = validation.judged is data or not budget.limits_mean_error
-        aim = 1.0 if self.check.is_kept and is_known else AIM
-        return Rounds(self.check, signature, self.options, validation, aim)
+        return Plan(
+            validation, self.check, 1.0 if self.check.is_kept and is_known else SAMPLED_SHARE
+        )
 
     def _validation(self, data: Dataset) -> Validation:
         if self.check.is_kept and len(data) <= _MOST_DENSE_ROWS:

@@ -1,148 +1,132 @@
-"""From the task of one output to its model."""
+"""What the loop needs to fit one output: its search, its examiners, and a model for its points."""
 
 import warnings
-from collections.abc import Callable
-from functools import partial
+from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
-from gmdhgen.arrays import Indices
-from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.sources import open_table
-from gmdhgen.data.table import Table
-from gmdhgen.emit.evidence import uncovered_texts
-from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.data.trends import directions_of
+from gmdhgen.emit.evidence import error_figures, uncovered_texts
+from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.gmdh.output_range import output_range
-from gmdhgen.model.file import FORMAT_VERSION, SOUND, ModelFile, Search, TableDigest, judged
+from gmdhgen.model.file import FORMAT_VERSION, SOUND, ModelFile, Search, TableDigest
 from gmdhgen.model.front import Point
-from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.bench import Bench
 from gmdhgen.pipeline.classes import warn_of_classes
-from gmdhgen.pipeline.every_row import fitted_rows_breach, on_every_row, with_scopes
+from gmdhgen.pipeline.examiners.formula import FormulaExaminer
+from gmdhgen.pipeline.examiners.rows import FittedRowsExaminer, LotExaminer, TableExaminer
+from gmdhgen.pipeline.examiners.shapes import ShapesExaminer
 from gmdhgen.pipeline.lot import describe_lot, lot_points
-from gmdhgen.pipeline.measure import MeasuredFit
-from gmdhgen.pipeline.original import original_cost
-from gmdhgen.pipeline.rounds import Rounds
+from gmdhgen.pipeline.plan import Plan
 from gmdhgen.pipeline.searches import search_for
-from gmdhgen.pipeline.shapes import checked
 from gmdhgen.pipeline.sheet_fit import sheet_plan
+from gmdhgen.pipeline.solve import Aim
 from gmdhgen.pipeline.task import Task
 from gmdhgen.selection.evaluator import Progress
-from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.runs import searched_points
-from gmdhgen.selection.thinning import stored_front, worthwhile
-from gmdhgen.selection.validation import Validation, plan_validation
-from gmdhgen.signature import Signature
+from gmdhgen.selection.settling import Examiner
+from gmdhgen.selection.validation import plan_validation
 
 
-def fitted(
-    task: Task,
-    goal: Goal,
-    progress: Progress,
-    bench: Bench | None = None,
-    measuring: Progress = lambda _: None,
-) -> ModelFile:
-    """`goal` is the task's own, or else its share of the budget of several outputs."""
-    table, options, signature, data, kept, _, units, formula, taken, sheet, checking = task
-    method = "k2" if signature.has_classes else options.method
-    lot, judged_rows = None, data
-    search: Callable[[Goal], list[Point]]
-    plan: Rounds | Validation | None = None
-    if formula:
-        plan = formula.rounds(data, signature, goal.budget)
-    elif sheet:
-        plan = sheet_plan(sheet, table, data, signature, goal.budget, options, checking)
-    elif options.per_unit is None:
-        plan = _planned(table, data, kept, signature, goal, options)
-        judged_rows = plan.judged if options.validation is not None else data
-    if isinstance(plan, Rounds):
-        search = partial(plan.front, progress=progress)
-    elif plan:
-        search = partial(
-            searched_points,
-            search_for(options),
-            plan,
-            signature,
-            options=options,
-            progress=progress,
-        )
-    else:
-        lot = describe_lot(table.spelling(str(options.per_unit)), [*units.values()])
-        search = partial(
-            lot_points, units, lot.column, signature, options=options, progress=progress
-        )
-    if not (points := worthwhile(found := search(goal), goal)):
-        raise GmdhgenError(f"{table.label}: no model of these numbers fits in {options.arithmetic}")
-    front = stored_front(points, goal.choose(points), goal)
-    model = ModelFile(
-        format_version=FORMAT_VERSION,
-        met=False,
-        digest=SOUND,
-        signature=signature,
-        budget=goal.budget,
-        table=TableDigest(len(data), data.digest()),
-        search=Search(
-            method,
-            options.criterion,
-            options.effort,
-            int(options.seed),
-            options.score,
-            options.max_parents and int(options.max_parents),
-            bool(options.polynomial),
-            bool(options.continuous),
-        ),
-        target=goal.target,
-        chosen=0,
-        front=tuple(front),
-        lot=lot,
-        formula=formula.digest if formula else None,
-        rows_taken=taken,
-    )
+class OneOutput:
+    choose = None
 
-    def vouched(model: ModelFile, in_full: bool) -> ModelFile:
-        """With the last word on the errors and the shapes of its points."""
-        front = on_every_row(model, [*units.values()] or [data])
-        if isinstance(plan, Rounds) and bench:
-            front = [plan.checked(point, goal, in_full) for point in front]
-        if not (formula or lot or signature.has_classes or model.point.basis.is_straight):
-            front = with_scopes(model, front, judged_rows)
-        at = front.index(goal.choose(front))
-        return judged(
-            checked(msgspec.structs.replace(model, front=tuple(front), chosen=at), data, in_full)
+    def __init__(self, task: Task, progress: Progress = lambda _: None) -> None:
+        self.task, self.goal, self.progress = task, task.goal, progress
+        self._plan = None if task.units else _plan(task)
+        self._table = TableDigest(len(task.data), task.data.digest())
+        self._lot = None
+        if task.units:
+            column = task.table.spelling(str(task.options.per_unit))
+            self._lot = describe_lot(column, [*task.units.values()])
+        self.share = self._plan.share if self._plan else 1.0
+        self.examiners = self._examiners()
+
+    def search(self, aim: Aim) -> list[Point]:
+        task, signature, options = self.task, self.task.signature, self.task.options
+        progress = self.progress
+        if self._plan is None:
+            assert self._lot
+            return lot_points(task.units, self._lot.column, signature, aim.goal, options, progress)
+        search, validation = search_for(options), self._plan.with_rows(aim.rows)
+        return searched_points(search, validation, signature, aim.tightened, options, progress)
+
+    def model_of(self, point: Point, **of_several: Any) -> ModelFile:
+        """`of_several` are the signature, budget and table, where the point has more outputs."""
+        task, options = self.task, self.task.options
+        own: dict[str, Any] = {
+            "signature": task.signature,
+            "budget": self.goal.budget,
+            "table": self._table,
+        }
+        return ModelFile(
+            format_version=FORMAT_VERSION,
+            met=False,
+            digest=SOUND,
+            search=Search(
+                "k2" if task.signature.has_classes else options.method,
+                options.criterion,
+                options.effort,
+                int(options.seed),
+                options.score,
+                options.max_parents and int(options.max_parents),
+                bool(options.polynomial),
+                bool(options.continuous),
+            ),
+            target=self.goal.target,
+            chosen=0,
+            front=(point,),
+            lot=self._lot,
+            formula=task.formula.digest if task.formula else None,
+            rows_taken=task.taken,
+            **own | of_several,
         )
 
-    if bench:
-        measured = MeasuredFit(model, bench, data.x, vouched, options.coefficients, measuring)
-        original = formula and original_cost(formula.source, signature.input_names, data.x, bench)
-        model = msgspec.structs.replace(measured.chosen_from(found, search), original=original)
-    else:
-        model = vouched(model, True)
-    chosen = model.point
-    if not chosen.program.core.used_inputs() and data.y.min() < data.y.max():
-        message = "the chosen model is a constant: it uses no input"
-        warnings.warn(message, GmdhgenWarning, stacklevel=2)
-    for text in uncovered_texts(signature):
-        table.warn(text)
-    if signature.has_classes:
-        warn_of_classes(table, chosen, goal)
-    if breach := fitted_rows_breach(model, data):
-        table.warn(breach)
-    return model
+    def warn(self, model: ModelFile) -> None:
+        table, data, chosen = self.task.table, self.task.data, model.point
+        if not chosen.program.core.used_inputs() and data.y.min() < data.y.max():
+            message = "the chosen model is a constant: it uses no input"
+            warnings.warn(message, GmdhgenWarning, stacklevel=2)
+        for text in uncovered_texts(model.signature):
+            table.warn(text)
+        if model.signature.has_classes:
+            warn_of_classes(table, chosen, self.goal)
+        elif chosen.basis.kind == "validation" and model.budget.limits_largest_error:
+            own = TableExaminer(data).examine(model, True).point.misfit
+            for figure in error_figures(replace(own, rmse=0, rrse=0), model.budget):
+                if figure.is_over:
+                    table.warn(
+                        f"on the fitted rows the {figure.name} is {figure.reached}, over the limit "
+                        f"of {figure.limit}; only the validation table's rows are judged"
+                    )
+
+    def _examiners(self) -> list[Examiner]:
+        task, plan = self.task, self._plan
+        if plan is None:
+            return [LotExaminer([*task.units.values()])] * self.goal.budget.limits_largest_error
+        # With a validation table, the user has named the rows that count.
+        rows = task.data if task.options.validation is None else plan.validation.judged
+        found: list[Examiner] = [
+            FormulaExaminer(plan.check) if plan.check else FittedRowsExaminer(rows)
+        ]
+        if not task.signature.has_classes:
+            found.append(ShapesExaminer(task.signature, directions_of(task.data)))
+        return found
 
 
-def _planned(
-    table: Table,
-    data: Dataset,
-    kept: Indices,
-    signature: Signature,
-    goal: Goal,
-    options: FitOptions,
-) -> Validation:
+def _plan(task: Task) -> Plan:
+    table, data, signature, options = task.table, task.data, task.signature, task.options
+    budget = task.goal.budget
+    if task.formula:
+        return task.formula.plan(data, budget)
+    if task.sheet:
+        return sheet_plan(task.sheet, table, data, signature, budget, options, task.checking)
     other = None if options.validation is None else open_table(options.validation, options)
-    validation = plan_validation(table, data, kept, signature, options, other, goal.budget)
-    place = f"{(other or table).label}: {signature.output.name!r}"
-    goal.budget.check_readings(validation.judged.y, place)
+    validation = plan_validation(table, data, task.kept, signature, options, other, budget)
+    budget.check_readings(
+        validation.judged.y, f"{(other or table).label}: {signature.output.name!r}"
+    )
     is_grown = (options.family, options.method) == ("gmdh", "grow")
     if is_grown and (caveat := output_range(signature, validation.train).caveat):
         table.warn(caveat)
-    return validation
+    return Plan(validation)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,6 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from gmdhgen.arrays import Floats
 from gmdhgen.chips.target import Target
 from gmdhgen.cost.estimate import Cost, price
 from gmdhgen.data.dataset import Dataset
@@ -20,24 +19,24 @@ from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.formula.source import Source
 from gmdhgen.ir.assembly import whole_program
 from gmdhgen.model.budget import Budget
-from gmdhgen.model.file import ModelFile, TableDigest, judged
+from gmdhgen.model.file import ModelFile, TableDigest
 from gmdhgen.model.front import Basis, Point
-from gmdhgen.model.outputs import whole_point
+from gmdhgen.model.outputs import each_output, whole_point
 from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.bench import Bench
 from gmdhgen.pipeline.chips import stand_in_rows
-from gmdhgen.pipeline.measure import MeasuredFit
-from gmdhgen.pipeline.one_output import fitted
-from gmdhgen.pipeline.original import original_cost
+from gmdhgen.pipeline.examiners.outputs import of_each_output
+from gmdhgen.pipeline.one_output import OneOutput
 from gmdhgen.pipeline.output_options import for_output
 from gmdhgen.pipeline.searches import search_for
+from gmdhgen.pipeline.solve import Aim, solve
 from gmdhgen.pipeline.task import Task, opened_task
 from gmdhgen.selection.allotment import Step, allotted, best_plan, step_for, steps_of
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.runs import searched_points
+from gmdhgen.selection.settling import Front
 from gmdhgen.selection.sharing import Earlier
-from gmdhgen.selection.thinning import stored_front
+from gmdhgen.selection.thinning import stored_front, worthwhile
 from gmdhgen.selection.validation import Validation
 from gmdhgen.signature import Signature
 
@@ -51,48 +50,26 @@ _MOST_AIMS = 12
 # Without a limit to go by, outputs are ordered by what this RRSE costs.
 _USUAL_ERROR = 0.01
 
-_Search = Callable[[Task, Goal, Progress], Sequence[Point]]
 
-
-def fit_several(
+def opened_tasks(
     source: Table | Source,
     names: Sequence[str],
     options: FitOptions,
     target: Target,
-    bench: Bench | None,
-    reports: Sequence[Progress],
-) -> ModelFile:
-    """`reports` hear of the progress of the search, of a formula's checks, and of measuring."""
+    checking: Progress,
+    stack: ExitStack,
+) -> list[Task]:
     _check_options(options, names)
-    progress, checking, measuring = reports
-    said: set[str] = set()
-    with ExitStack() as stack:
 
-        def opened(options: FitOptions) -> list[Task]:
-            each = (_one_of(source, names, number, options) for number in range(len(names)))
-            return [stack.enter_context(opened_task(*own, target, checking, names)) for own in each]
+    def opened(options: FitOptions) -> list[Task]:
+        each = (_one_of(source, names, number, options) for number in range(len(names)))
+        return [stack.enter_context(opened_task(*own, target, checking, names)) for own in each]
 
-        with _each_warning_once(said):
-            tasks = opened(options)
-            if len({task.taken for task in tasks}) > 1:
-                # With noise in any output, the table is no data sheet.
-                tasks = opened(replace(options, exact=False))
-        with _each_warning_once(said):
-            joint = _JointFit(tasks, progress)
-            model = joint.model()
-            return model if bench is None else _measured(model, joint, bench, measuring)
-
-
-def _measured(model: ModelFile, joint: "_JointFit", bench: Bench, progress: Progress) -> ModelFile:
-    task, budget, signature = joint.tasks[0], model.budget, model.signature
-    rows, coefficients = task.data.x, task.options.coefficients
-    measured = MeasuredFit(model, bench, rows, lambda each, _: judged(each), coefficients, progress)
-    found = model.front if budget.limits_error or budget.limits_cost else [model.point]
-    model = measured.chosen_from(found, lambda goal: [*joint.model(goal.budget).front])
-    original = task.formula and original_cost(
-        task.formula.source, signature.input_names, rows, bench
+    tasks = opened(options)
+    # With noise in any output, the table is no data sheet.
+    return (
+        tasks if len({task.taken for task in tasks}) == 1 else opened(replace(options, exact=False))
     )
-    return msgspec.structs.replace(model, original=original)
 
 
 def _check_options(options: FitOptions, names: Sequence[str]) -> None:
@@ -117,7 +94,7 @@ def _one_of(
 
 
 @contextmanager
-def _each_warning_once(said: set[str]) -> Iterator[None]:
+def each_warning_once() -> Iterator[None]:
     """What is said of the table and the inputs comes up for every output."""
     caught: list[warnings.WarningMessage] = []
     try:
@@ -125,27 +102,55 @@ def _each_warning_once(said: set[str]) -> Iterator[None]:
             warnings.simplefilter("always", GmdhgenWarning)
             yield
     finally:
-        for each in caught:
-            if str(each.message) not in said:
-                said.add(str(each.message))
-                warnings.warn(each.message, stacklevel=3)
+        for message in {str(each.message): each.message for each in caught}.values():
+            warnings.warn(message, stacklevel=3)
 
 
-class _JointFit:
+class SeveralOutputs:
+    """To the loop it is as `OneOutput`. Its search runs that loop for each output in turn."""
+
+    share = 1.0
+
     def __init__(self, tasks: Sequence[Task], progress: Progress) -> None:
-        self.tasks, self.progress, self.done = tasks, progress, 0.0
+        self.tasks, self.task, self.progress, self.done = tasks, tasks[0], progress, 0.0
         names = [task.signature.output.name for task in tasks]
         self.budget = Budget.of_outputs(names, [task.goal.budget for task in tasks])
-        self.target = tasks[0].goal.target
+        self.goal = replace(self.task.goal, budget=self.budget)
+        self.outputs = [*map(OneOutput, tasks)]
+        self.examiners = of_each_output([each.examiners for each in self.outputs])
+        self.signature, self.table = _signature(tasks), _table(tasks)
         self.steps: dict[int, list[Step]] = {}
-        self.start = Earlier(((),), tasks[0].options.coefficients != "external")
+        self.start = Earlier(((),), self.task.options.coefficients != "external")
         for number, task in enumerate(tasks):
             goal = self._goal(number, self.start, Cost(0, 0, 0), self.budget, [], len(tasks))
             self.steps[number] = steps_of(_scouted(task, goal, self._part(0.5)), goal)
         self.order = self._ordered()
         if self.budget.limits_cost:
             # Sharing changes what each output adds, and with that its fair share.
-            self._in_turn(_scouted, self.budget, 0.5)
+            self._in_turn(self.budget, is_final=False)
+
+    def search(self, aim: Aim) -> list[Point]:
+        found = self._in_turn(aim.goal.budget, is_final=True)
+        choices, fronts = zip(*(found[number] for number in sorted(found)), strict=True)
+        self.planned = self._whole(choices)
+        return [self.planned, *map(self._whole, self._alternatives(choices, fronts))]
+
+    def choose(self, points: Sequence[Point]) -> Point:
+        """The goal sees only the output that binds, so it cannot share out what that one leaves."""
+        if not all(map(self._is_limited, self.order)):
+            for point in points:
+                if point.program == self.planned.program and self.goal.accepts(point):
+                    return point
+        return self.goal.choose(points)
+
+    def model_of(self, point: Point) -> ModelFile:
+        return self.outputs[0].model_of(
+            point, signature=self.signature, budget=self.budget, table=self.table
+        )
+
+    def warn(self, model: ModelFile) -> None:
+        for output, own in zip(self.outputs, each_output(model), strict=True):
+            output.warn(own)
 
     def _part(self, weight: float, is_final: bool = False) -> Progress:
         share = (1 - _SCOUTING_SHARE if is_final else _SCOUTING_SHARE * weight) / len(self.tasks)
@@ -178,7 +183,7 @@ class _JointFit:
         left: int,
     ) -> Goal:
         """`later` are the outputs that this one shares the time with, and `left` all to come."""
-        goal = Goal(budget.of_output(number), self.target, earlier=earlier)
+        goal = Goal(budget.of_output(number), self.goal.target, earlier=earlier)
         taken = spent.flash_bytes if budget.max_flash else earlier.core.table_bytes
         room = max(goal.table_allowance - taken, 0) * min(_OVERDRAFT / left, 1)
         if budget.max_cycles and later:
@@ -189,65 +194,41 @@ class _JointFit:
             goal = replace(goal, budget=msgspec.structs.replace(goal.budget, max_cycles=most))
         return replace(goal, table_room=room)
 
-    def _in_turn(
-        self, search: _Search, budget: Budget, weight: float
-    ) -> dict[int, tuple[Point, Sequence[Point]]]:
-        """Each output's choice, and all its points. Their costs include the earlier outputs'."""
+    def _in_turn(self, budget: Budget, is_final: bool) -> dict[int, tuple[Point, list[Point]]]:
+        """Each output's choice, and its other points. Their costs include the earlier outputs'."""
         earlier, spent, found = self.start, Cost(0, 0, 0), {}
         worst = {True: 0.0, False: 0.0}
         for turn, number in enumerate(self.order):
             kind, rest = self._is_limited(number), self.order[turn + 1 :]
             later = [each for each in rest if self._is_limited(each) == kind]
             goal = self._goal(number, earlier, spent, budget, later, len(rest) + 1)
-            points = search(self.tasks[number], goal, self._part(weight, search is not _scouted))
+            front = self._front(self.outputs[number], goal, is_final)
             whole = replace(goal, budget=budget.of_output(number))
-            chosen = whole.choose(points)
             if budget.limits_cost and (later or budget.max_cycles):
-                chosen = allotted(points, whole, worst[kind], [self.steps[n] for n in later])
+                steps = [self.steps[each] for each in later]
+                chosen = front.favourite(
+                    partial(allotted, goal=whole, worst=worst[kind], later=steps)
+                )
+            else:
+                chosen = front.favourite()
+            points = [entry.point for entry in front.entries]
+            points = stored_front(worthwhile(points, goal), chosen, goal) if is_final else points
             self.steps[number] = steps_of(points, goal)
             worst[kind] = max(worst[kind], goal.error(chosen.errors))
             earlier, spent = earlier.then(chosen.program), chosen.cost
             found[number] = chosen, points
         return found
 
-    def model(self, aim: Budget | None = None) -> ModelFile:
-        """`aim` holds other limits on the cost to search for."""
-        models: list[ModelFile] = []
-
-        def search(task: Task, goal: Goal, progress: Progress) -> Sequence[Point]:
-            models.append(fitted(task, goal, progress))
-            return models[-1].front
-
-        found = self._in_turn(search, aim or self.budget, 1)
-        choices, fronts = zip(*(found[number] for number in sorted(found)), strict=True)
-        goal = Goal(self.budget, self.target, models[0].search.criterion)
-        chosen = self._whole(choices)
-        points = [chosen, *map(self._whole, self._alternatives(choices, fronts))]
-        if not goal.accepts(chosen):
-            chosen = goal.choose(points)
-        front = stored_front(points, chosen, goal)
-        data = Dataset(self.tasks[0].data.x, self._outputs())
-        return judged(
-            msgspec.structs.replace(
-                models[0],
-                signature=self._signature(),
-                budget=self.budget,
-                table=TableDigest(len(data), data.digest()),
-                chosen=front.index(chosen),
-                front=tuple(front),
-            )
-        )
-
-    def _outputs(self) -> Floats:
-        """A formula is sampled anew for each output, so there the first stands for all."""
-        tasks = self.tasks[:1] if self.tasks[0].formula else self.tasks
-        return np.column_stack([task.data.y for task in tasks])
-
-    def _signature(self) -> Signature:
-        columns = [task.signature.output for task in self.tasks]
-        type = max((column.type for column in columns if column.type), default=None)
-        outputs = tuple(msgspec.structs.replace(column, type=type) for column in columns)
-        return msgspec.structs.replace(self.tasks[0].signature, outputs=outputs)
+    def _front(self, output: OneOutput, goal: Goal, is_final: bool) -> Front:
+        front = Front(goal, output.examiners if is_final else [], output.model_of)
+        if is_final:
+            output.progress = self._part(1, is_final)
+            solve(output.search, front, Aim(goal, output.share), output.task.options.effort)
+        else:
+            front.add(_scouted(output.task, goal, self._part(0.5)))
+        if not front.entries:
+            raise output.task.no_model()
+        return front
 
     def _alternatives(
         self, choices: Sequence[Point], fronts: Sequence[Sequence[Point]]
@@ -270,16 +251,25 @@ class _JointFit:
             yield [*choices[:last], point, *choices[last + 1 :]]
 
     def _whole(self, points: Sequence[Point]) -> Point:
-        signature, task = self._signature(), self.tasks[0]
-        cores = [point.program.core for point in points]
-        program = whole_program(
-            cores, signature, task.options.arithmetic, self.start.shares_coefficients
-        )
-        rows = task.data.at_most(_PRICED_ROWS).x
-        rows = (
-            rows if len(rows) >= _PRICED_ROWS / 4 else np.vstack([rows, stand_in_rows(signature)])
-        )
-        return whole_point(points, program, price(program, self.target, rows), self.budget)
+        cores, arithmetic = [point.program.core for point in points], self.task.options.arithmetic
+        program = whole_program(cores, self.signature, arithmetic, self.start.shares_coefficients)
+        if len(rows := self.task.data.at_most(_PRICED_ROWS).x) < _PRICED_ROWS / 4:
+            rows = np.vstack([rows, stand_in_rows(self.signature)])
+        return whole_point(points, program, price(program, self.goal.target, rows), self.budget)
+
+
+def _signature(tasks: Sequence[Task]) -> Signature:
+    columns = [task.signature.output for task in tasks]
+    type = max((column.type for column in columns if column.type), default=None)
+    outputs = tuple(msgspec.structs.replace(column, type=type) for column in columns)
+    return msgspec.structs.replace(tasks[0].signature, outputs=outputs)
+
+
+def _table(tasks: Sequence[Task]) -> TableDigest:
+    """A formula is sampled anew for each output, so there the first stands for all."""
+    outputs = [task.data.y for task in (tasks[:1] if tasks[0].formula else tasks)]
+    data = Dataset(tasks[0].data.x, np.column_stack(outputs))
+    return TableDigest(len(data), data.digest())
 
 
 def _scouted(task: Task, goal: Goal, progress: Progress) -> Sequence[Point]:
@@ -293,6 +283,5 @@ def _scouted(task: Task, goal: Goal, progress: Progress) -> Sequence[Point]:
     options = replace(task.options, effort="quick")
     search = partial(searched_points, search_for(options), validation, task.signature)
     if not (points := search(goal, options, progress)):
-        name = task.signature.output.name
-        raise GmdhgenError(f"{task.table.label}: no model of {name!r} fits in {options.arithmetic}")
+        raise task.no_model()
     return points

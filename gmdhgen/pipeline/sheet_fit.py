@@ -19,7 +19,8 @@ from gmdhgen.model.budget import Budget
 from gmdhgen.model.file import RowsTaken
 from gmdhgen.model.front import Basis
 from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.rounds import Rounds
+from gmdhgen.pipeline.plan import Plan
+from gmdhgen.pipeline.solve import SAMPLED_SHARE
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.validation import Validation
 from gmdhgen.signature import Signature
@@ -91,9 +92,9 @@ def sheet_plan(
     budget: Budget,
     options: FitOptions,
     checking: Progress,
-) -> Rounds | Validation:
+) -> Plan:
     if sheet.lattice is None:
-        return Validation(Basis("training", len(data)), data, data, is_dense=True)
+        return Plan(Validation(Basis("training", len(data)), data, data, is_dense=True))
     knots = sheet.lattice
     curve: Curve = StraightLines(knots)
     if sheet.exactness:
@@ -107,7 +108,7 @@ def sheet_plan(
     train = check.to_fit(check.between).joined(data)
     basis = Basis("training", len(train))
     validation = Validation(basis, train, train, is_dense=True, lattice=knots)
-    return Rounds(check, signature, options, validation)
+    return Plan(validation, check, SAMPLED_SHARE)
 
 
 def _tolerances(budget: Budget, values: Floats) -> Floats:

@@ -10,6 +10,7 @@ from gmdhgen.chips.target import Target
 from gmdhgen.data.classes import describe_classes, read_classes
 from gmdhgen.data.dataset import Dataset, choose_columns, describe, read_dataset
 from gmdhgen.data.table import Table
+from gmdhgen.errors import GmdhgenError
 from gmdhgen.formula.source import Source
 from gmdhgen.model.budget import parse_budget
 from gmdhgen.model.file import (
@@ -40,6 +41,10 @@ class Task(NamedTuple):
     taken: RowsTaken | None
     sheet: Sheet | None
     checking: Progress
+
+    def no_model(self) -> GmdhgenError:
+        name, arithmetic = self.signature.output.name, self.options.arithmetic
+        return GmdhgenError(f"{self.table.label}: no model of {name!r} fits in {arithmetic}")
 
 
 @contextmanager

@@ -2,19 +2,18 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Flags, Floats
 from gmdhgen.chips.target import board_of, load_target, shipped_names
 from gmdhgen.cost.estimate import Cost
-from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.model_rows import model_rows, no_outputs_text
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
@@ -22,103 +21,78 @@ from gmdhgen.emit.options import COEFFICIENTS
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.files import PathLike
 from gmdhgen.formula.source import Source
-from gmdhgen.ir.simulate import answers
+from gmdhgen.ir.simulate import answers, differing
 from gmdhgen.model.file import ModelFile
-from gmdhgen.model.front import AnyErrors, Basis, Errors
-from gmdhgen.model.measurement import Measurement
+from gmdhgen.model.front import AnyErrors, Point
 from gmdhgen.model.outputs import each_output
-from gmdhgen.model.ratios import binding_output, gathered
+from gmdhgen.model.ratios import error_ratio
 from gmdhgen.options import check_place
-from gmdhgen.pipeline.against import differing, held_against
+from gmdhgen.pipeline import figures
 from gmdhgen.pipeline.bench import NAME, Bench, timed_job
 from gmdhgen.pipeline.chips import check_rows, repriced
 from gmdhgen.pipeline.coefficients import exported_model, is_external, relocated
-from gmdhgen.pipeline.every_row import basis_on
+from gmdhgen.pipeline.examiners.outputs import of_each_output
+from gmdhgen.pipeline.examiners.rows import TableExaminer
+from gmdhgen.pipeline.examiners.shapes import ShapesExaminer
 from gmdhgen.pipeline.export import sources
-from gmdhgen.pipeline.figures import chip_figures, measured_figures, output_figures, worst_input
 from gmdhgen.pipeline.refit import lot_answers
-from gmdhgen.pipeline.shapes import holds
 from gmdhgen.run.harness import ChipRun, Harness
 from gmdhgen.run.host import run_harness_on_host
 from gmdhgen.run.unit_harness import from_blob
-from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.evaluator import Progress
-from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.settling import Examiner, examined
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`errors` and `run` are absent where they were not measured; the model's own then count."""
+    """`model` has the figures that were found, the `stored` ones for the rest, and the verdict."""
 
+    stored: ModelFile
     model: ModelFile
     rows: int
     mismatches: int
-    errors: AnyErrors | None
-    run: ChipRun | None
+    # With the errors on the table or against the formula, if either was given.
+    found: Point | None
+    is_own_table: bool
     is_in_doubt: bool
-    # What each output's errors rest on, if they are of a quantity and one set of coefficients.
-    bases: Sequence[Basis] = ()
-    measured: Measurement | None = None
-    # Whether the bound, or the slowest input that a hunt finds, is held against the limit.
-    is_strict: bool = False
+    run: ChipRun | None
+
+    @property
+    def errors(self) -> AnyErrors | None:
+        return self.found.errors if self.found else None
 
     @property
     def cost(self) -> Cost:
-        if self.run is None:
-            return self.model.point.cost
-        if self.measured and self.is_strict:
-            return self.measured.cost
-        return Cost(int(self.run.cycles.max()), self.run.flash_bytes, self.run.ram_bytes)
-
-    @property
-    def basis(self) -> Basis | None:
-        """That of the output which binds."""
-        if len(self.bases) > 1 and isinstance(self.errors, Errors):
-            return self.bases[binding_output(self.errors.outputs, self.model.budget)]
-        return next(iter(self.bases), None)
-
-    @cached_property
-    def keeps_shapes(self) -> bool:
-        return all(map(holds, each_output(self.model)))
-
-    @property
-    def met(self) -> bool:
-        goal = Goal(self.model.budget, self.model.target)
-        if self.errors is None and self.model.is_void:
-            return False
-        is_reached = goal.reaches(self.errors or self.model.point.errors)
-        return is_reached and goal.affords(self.cost) and not self.is_in_doubt and self.keeps_shapes
+        return self.model.point.cost
 
     @property
     def passed(self) -> bool:
-        return self.met and self.mismatches == 0
+        return self.model.met and self.mismatches == 0
 
     def figures(self) -> dict[str, Any]:
-        found: dict[str, Any] = {"passed": self.passed, "met": self.met, "rows": self.rows}
-        found |= {
-            "void": self.model.is_void,
-            "mismatches": self.mismatches,
-            **(measured_figures(self.errors) if self.errors else {}),
-        }
-        if self.basis:
-            worst = worst_input(self.basis, self.model.signature)
-            found |= {"error_scope": self.basis.scope, "worst_input": worst}
-        if len(self.bases) > 1 and isinstance(self.errors, Errors):
-            found |= output_figures(self.errors, self.bases, self.model)
-        if self.run is None or self.measured is None:
+        model, point, measured = self.model, self.found, self.model.point.measured
+        found: dict[str, Any] = {"passed": self.passed, "met": model.met, "rows": self.rows}
+        found |= {"void": self.stored.is_void, "mismatches": self.mismatches}
+        found |= figures.measured_figures(point.errors) if point else {}
+        if point and point.basis.worst:
+            worst = figures.worst_input(point.basis, model.signature)
+            found |= {"error_scope": point.basis.scope, "worst_input": worst}
+        if point and point.outputs:
+            found |= figures.output_figures(point.misfit, [e.basis for e in point.outputs], model)
+        found |= figures.both_figures(self.stored.point.basis) if self.is_own_table else {}
+        if self.run is None or measured is None:
             return found
-        found |= chip_figures(self.measured, self.model.signature)
         return found | {
+            **figures.chip_figures(measured, model.signature),
             "cycles_mean": float(self.run.cycles.mean()),
-            "cycles_max": self.measured.slowest if self.is_strict else self.cost.cycles,
+            "cycles_max": measured.slowest,
             "flash_bytes": self.cost.flash_bytes,
             "ram_bytes": self.cost.ram_bytes,
-            "stack_bytes": (self.measured if self.is_strict else self.run).stack_bytes,
         }
 
 
 def verify(
-    model: ModelFile,
+    stored: ModelFile,
     table: Path | Table | None = None,
     on: str = "host",
     target: PathLike | None = None,
@@ -131,50 +105,62 @@ def verify(
     check_place(on, target=target, compiler=compiler, flags=flags)
     if table is not None and against is not None:
         raise GmdhgenError("give a table or --against, not both")
-    bench, is_strict, before = None, model.is_measured, model.measured
-    if model.is_void:
-        model = repriced(model, model.target)
+    model, bench = repriced(stored, stored.target) if stored.is_void else stored, None
     if on == "target":
         model, chip = _on_chip(model, target)
         bench = Bench.of(chip, model.target.clock_hz, compiler, flags)
-        if before and model.measured and before.built_with != bench.built_with:
+        if model.measured and model.measured.built_with != bench.built_with:
             message = (
-                f"the model was measured with {before.built_with}, and is now run with "
+                f"the model was measured with {model.measured.built_with}, and is now run with "
                 f"{bench.built_with}; name the compiler with --compiler and --flags"
             )
             warnings.warn(message, GmdhgenWarning, stacklevel=2)
-    rows, errors, bases = _rows_and_errors(model, None if table is None else open_table(table))
-    calls = mismatches = 0
-    if against is not None:
-        names = model.signature.output_names
-        each = [
-            held_against(one, against.picking(names, number), progress)
-            for number, one in enumerate(each_output(model))
-        ]
-        errors, bases = gathered([e.errors for e in each], model.budget), [e.basis for e in each]
-        calls, mismatches = sum(e.calls for e in each), sum(e.mismatches for e in each)
-        rows = np.vstack([np.array([basis.worst for basis in bases]), rows])
-    # A unit's own points cannot clear it, but other rows can.
-    is_in_doubt = model.is_in_doubt and (errors is None or len(rows) + calls <= model.table.rows)
+    rows, found, is_own_table, calls, mismatches = check_rows(model), None, False, 0, 0
+    if table is not None:
+        rows, found, is_own_table = _on_table(model, open_table(table))
+    elif against is not None:
+        found, calls, mismatches = _against(model, against, progress)
+        worst = [each.basis.worst for each in found.outputs] or [found.basis.worst]
+        rows = np.vstack([np.array(worst), rows])
+    if found and model.unit and len(rows) + calls > model.table.rows:
+        # A unit's own points cannot clear it of doubt, but other rows can.
+        model = replace(model, unit=replace(model.unit, faults=()))
     external = is_external(coefficients, model.point.program.external)
-    exported = exported_model(model, COEFFICIENTS[external])
+    exported, is_in_doubt = exported_model(model, COEFFICIENTS[external]), model.is_in_doubt
     texts = sources(exported, NAME)
     model = relocated(model, external) if model.unit else exported
-    program, run, measured = model.point.program, None, None
+    point, run = examined(model, _shape_examiners(model)).point, None
     if bench:
-        rows = bench.thinned(rows)
-        hunt = "long" if is_strict else "short" if program.arithmetic == "float32" else None
-        run, differ, measured = bench.trial(model, texts, rows, hunt)
+        run, differ, measured = bench.trial(model, texts, rows := bench.thinned(rows), "long")
+        point = replace(point, cost=measured.cost, measured=measured)
     else:
-        if program.is_classifier or program.exact_scales:
-            job, expected = timed_job(model, texts, rows)
-        else:
-            job = Harness.on_floats(texts, NAME, rows, program.outputs)
-            expected = answers(program, rows, "ieee")
-        loading = from_blob(job, NAME, program, model.signature) if external else job
-        differ = differing(run_harness_on_host(loading), expected)
+        differ = _differing_on_host(model, texts, rows, external)
+    # The fit's own table cannot undo what was found on rows held out of it, or between its rows.
+    if found and not (is_own_table and error_ratio(point.errors, model.budget) > 1):
+        point = replace(point, errors=found.errors)
+    model = replace(model, front=(point,), chosen=0, digest=None if found else model.digest)
+    model = replace(model, met=model.is_met_by(point) and not is_in_doubt)
     counts = len(rows) + calls, mismatches + int(differ.sum())
-    return Verification(model, *counts, errors, run, is_in_doubt, bases, measured, is_strict)
+    return Verification(stored, model, *counts, found, is_own_table, is_in_doubt, run)
+
+
+def _shape_examiners(model: ModelFile) -> list[Examiner]:
+    """Other coefficients than the fitted ones claim no shape."""
+    parts = each_output(model)
+    return of_each_output([[ShapesExaminer(e.signature, {})] * bool(e.point.shapes) for e in parts])
+
+
+def _differing_on_host(
+    model: ModelFile, texts: Mapping[str, str], rows: Floats, external: bool
+) -> Flags:
+    program = model.point.program
+    if program.is_classifier or program.exact_scales:
+        job, expected = timed_job(model, texts, rows)
+    else:
+        job = Harness.on_floats(texts, NAME, rows, program.outputs)
+        expected = answers(program, rows, "ieee")
+    loading = from_blob(job, NAME, program, model.signature) if external else job
+    return differing(run_harness_on_host(loading), expected)
 
 
 def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
@@ -193,30 +179,35 @@ def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
     return (model if target == model.target else repriced(model, target)), chip
 
 
-def _rows_and_errors(
-    model: ModelFile, table: Table | None
-) -> tuple[Floats, AnyErrors | None, list[Basis]]:
-    if table is None:
-        return check_rows(model), None, []
+def _on_table(model: ModelFile, table: Table) -> tuple[Floats, Point | None, bool]:
+    """Its inputs, the point with its errors there, and whether it is the fit's own table."""
     data = model_rows(table, model.signature)
     if data.y is None:
         table.warn(f"{no_outputs_text(table, model.signature)}, so the error is not measured")
-        return data.x, None, []
-    pairs = [*zip(each_output(model), data.of_each_output(), strict=True)]
-    for one, rows in pairs:
+        return data.x, None, False
+    parts = data.of_each_output()
+    for one, rows in zip(each_output(model), parts, strict=True):
         one.budget.check_readings(rows.y, f"{table.label}: {one.signature.output.name!r}")
     if model.point.spread:
-        return data.x, lot_answers(model, table, data)[1], []
-    errors = [_errors_on(*pair) for pair in pairs]
-    if model.signature.has_classes:
-        return data.x, errors[0], []
-    is_covered = model.signature.is_covered_by(data.x)
-    found = (basis_on(one, one.point, rows, is_covered) for one, rows in pairs)
-    bases = [Basis("validation", len(data.y), scope=b.scope, worst=b.worst) for b in found]
-    return data.x, gathered(cast(list[Errors], errors), model.budget), bases
+        found = replace(model.point, errors=lot_answers(model, table, data)[1])
+    else:
+        found = examined(model, of_each_output([[TableExaminer(rows)] for rows in parts])).point
+    is_own = not model.is_void and data.have_digest(model.table.digest, model.signature)
+    return data.x, found, is_own
 
 
-def _errors_on(model: ModelFile, rows: Dataset) -> AnyErrors:
-    program = model.point.program
-    predicted = answers(program, rows.x, model.target.float_rules)
-    return errors_of(predicted, rows.y, program, model.signature, model.budget)
+def _against(model: ModelFile, source: Source, progress: Progress) -> tuple[Point, int, int]:
+    """The point with its errors, how often the C was called, and how often it gave other bits."""
+    from gmdhgen.pipeline.examiners.formula import CompiledExaminer
+    from gmdhgen.pipeline.formula_fit import formula_check
+
+    if model.signature.has_classes or model.point.spread:
+        kind = "a classifier" if model.signature.has_classes else "a lot's model"
+        raise GmdhgenError(f"--against: {kind} is verified on a table")
+    with ExitStack() as stack:
+        each = []
+        for number, one in enumerate(each_output(model)):
+            own = source.picking(model.signature.output_names, number)
+            each.append(CompiledExaminer(stack.enter_context(formula_check(own, one, progress))))
+        found = examined(model, of_each_output([[examiner] for examiner in each])).point
+    return found, sum(e.calls for e in each), sum(e.mismatches for e in each)

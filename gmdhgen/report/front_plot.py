@@ -40,8 +40,7 @@ def front_plot(model: ModelFile) -> Figure:
     _scale_time(plot, cycles, model)
     _draw_budget(plot, model.budget.max_cycles, errors.limit)
 
-    goal = Goal(model.budget, model.target)
-    keeps = np.array([goal.accepts(point) for point in model.front])
+    keeps = np.array([model.is_met_by(point) for point in model.front])
     is_lean = smaller_points(model)
     stairs = [at for at in np.argsort(cycles, kind="stable") if not is_lean[at]]
     plot.plot(

@@ -108,6 +108,8 @@ def _chip(model: ModelFile) -> Iterator[tuple[str, str]]:
     yield "clock", f"{_exact(model.target.clock_hz, -6)}MHz"
     if model.is_measured:
         yield from _bench(model)
+    else:
+        yield "on", "host"
 
 
 def _bench(model: ModelFile) -> Iterator[tuple[str, str]]:

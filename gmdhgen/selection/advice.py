@@ -17,10 +17,12 @@ def way_out(model: ModelFile) -> str:
     """As in: RRSE 1% needs about 0.62 ms; 0.5 ms gives RRSE 1.4%."""
     if model.is_void:
         return VOID_TEXT
+    budget, target = model.budget, model.target
+    goal = Goal(budget, target, model.search.criterion)
+    if model.is_met_by(other := goal.choose(model.front)):
+        return f"Point {model.front.index(other) + 1} of the shortlist keeps every limit."
     if not model.point.keeps_shapes:
         return "This model does not keep its shapes."
-    budget, target = model.budget, model.target
-    goal = Goal(budget, target)
     reaching, affordable = goal.cheapest_reaching(model.front), goal.best_affordable(model.front)
     best = min(model.front, key=goal.shortfall)
 
@@ -43,8 +45,7 @@ def way_out(model: ModelFile) -> str:
     elif over := exceeded(reaching.cost):
         text = f"{wanted} needs about {_costs_text(over, 'reached')}"
     else:
-        number = model.front.index(goal.choose(model.front)) + 1
-        return f"Point {number} of the shortlist keeps every limit."
+        return "The refit left this unit in doubt."
     if affordable is None:
         text += f"; no model fits {_costs_text(over, 'limit')}"
     elif over:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gmdhgen.arrays import Floats, Singles
+from gmdhgen.data.dataset import Dataset
 from gmdhgen.ir.program import Program
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.confusion import Confusion
@@ -45,6 +46,14 @@ def measure(predicted: Floats | Singles, true: Floats, coefficients: int, budget
             None if budget.max_rel_error is None else float((misses / budget.readings(true)).max())
         ),
     )
+
+
+def worst_row(predicted: Floats | Singles, rows: Dataset, budget: Budget) -> Floats:
+    """The inputs of the row whose miss takes most of its limit."""
+    misses = np.abs(predicted - rows.y)
+    if budget.limits_largest_error:
+        misses /= budget.tolerances(rows.y)
+    return np.asarray(rows.x[misses.argmax()])
 
 
 def compound_error(errors: AnyErrors, cycles: float, budget: Budget) -> float | None:

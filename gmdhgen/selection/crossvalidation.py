@@ -43,7 +43,8 @@ def cross_validated(
                 errors = replace(
                     errors, max_abs_error=own.max_abs_error, max_rel_error=own.max_rel_error
                 )
-            validated.append(replace(point, errors=errors, basis=validation.basis))
+            basis = replace(validation.basis, held_out=held_out)
+            validated.append(replace(point, errors=errors, basis=basis))
     return validated
 
 

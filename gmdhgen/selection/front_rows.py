@@ -9,7 +9,6 @@ from gmdhgen.model.confusion import Confusion
 from gmdhgen.model.file import ModelFile
 from gmdhgen.model.front import AnyErrors
 from gmdhgen.model.ratios import by_output
-from gmdhgen.selection.goal import Goal
 
 
 class FrontRow(NamedTuple):
@@ -18,7 +17,7 @@ class FrontRow(NamedTuple):
 
 
 def front_rows(model: ModelFile) -> list[FrontRow]:
-    budget, goal, rows = model.budget, Goal(model.budget, model.target), []
+    budget, rows = model.budget, []
     costs = [cost_figures(point.cost, budget, model.target) for point in model.front]
     minds_ram = budget.max_ram is not None or any(ram.is_over for *_, ram in costs)
     for point, (time, flash, ram) in zip(model.front, costs, strict=True):
@@ -26,7 +25,7 @@ def front_rows(model: ModelFile) -> list[FrontRow]:
             time = time._replace(reached=f"{time.reached}, estimated")
         memory = [flash, ram] if minds_ram else [flash]
         figures = [time, *_front_errors(point.errors, budget), *memory]
-        rows.append(FrontRow(figures, goal.accepts(point) and not model.is_void))
+        rows.append(FrontRow(figures, model.is_met_by(point)))
     return rows
 
 

@@ -8,9 +8,8 @@ from gmdhgen.chips.target import Target
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.confusion import Confusion
-from gmdhgen.model.file import ModelFile
 from gmdhgen.model.front import AnyErrors, Point
-from gmdhgen.model.ratios import cost_ratio, error_ratio
+from gmdhgen.model.ratios import cost_ratio, error_ratio, keeps_limits
 from gmdhgen.selection.criteria import compound_error
 from gmdhgen.selection.sharing import Earlier
 
@@ -57,7 +56,7 @@ class Goal:
         return error_ratio(errors, self.budget) <= 1
 
     def accepts(self, point: Point) -> bool:
-        return self.reaches(point.errors) and self.affords(point.cost) and point.keeps_shapes
+        return keeps_limits(point, self.budget, self.target)
 
     def error(self, errors: AnyErrors) -> float:
         """The error that the front is drawn in: the one that the limits speak of."""
@@ -113,7 +112,7 @@ class Goal:
         return all(time_alone < self.score(point.errors, point.cost.cycles) for point in reaching)
 
     def cheapest_reaching(self, points: Sequence[Point]) -> Point | None:
-        reaching = (point for point in points if self.reaches(point.errors))
+        reaching = (point for point in points if self.reaches(point.errors) and point.keeps_shapes)
         return min(reaching, key=lambda point: self.cost_ratio(point.cost), default=None)
 
     def best_affordable(self, points: Sequence[Point]) -> Point | None:
@@ -124,9 +123,3 @@ class Goal:
         """The best model has the least. A data sheet's rows count before a guess between them."""
         on_rows = point.basis.gaps.rows_ratio if point.basis.gaps else 0.0
         return not point.keeps_shapes, max(on_rows, 1), self.error(point.errors), point.cost.cycles
-
-
-def is_met(model: ModelFile, point: Point) -> bool:
-    """The model's verdict, were `point` its chosen one."""
-    is_trusted = not (model.is_in_doubt or model.is_void)
-    return is_trusted and Goal(model.budget, model.target).accepts(point)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gmdhgen.model.front import Point
 from gmdhgen.selection.goal import Goal
 
-_STORED_POINTS = 20
+STORED_POINTS = 20
 _LEAST_GAIN = 0.003
 _SMALLER = 0.92
 _SMALLER_POINTS = 4
@@ -37,6 +37,7 @@ def smaller_points(points: Sequence[Point], chosen: Point, goal: Goal) -> list[P
     """If the choice has tables: what would do in ever fewer bytes, at a price in time or error."""
     if not chosen.program.core.table_bytes:
         return []
+    points = [point for point in points if point.keeps_shapes]
     if not (goal.budget.limits_error and goal.reaches(chosen.errors)):
         smaller = _SMALLER * chosen.cost.flash_bytes
         plain = [
@@ -51,17 +52,22 @@ def smaller_points(points: Sequence[Point], chosen: Point, goal: Goal) -> list[P
     return found[1:]
 
 
-def stored_front(
-    points: Sequence[Point], chosen: Point, goal: Goal, size: int = _STORED_POINTS
-) -> list[Point]:
-    """An even selection of the front, with the choice and the ways out of a missed budget."""
-    front = undominated(points, goal)
-    stride = -(-len(front) // size)
-    landmarks = [chosen, front[-1], goal.cheapest_reaching(points), goal.best_affordable(points)]
+def landmarks(points: Sequence[Point], chosen: Point, goal: Goal) -> list[Point]:
+    """The choice, the ways out of a missed budget, and the ways to save flash."""
+    found = [chosen, goal.cheapest_reaching(points), goal.best_affordable(points)]
+    found.append(undominated(points, goal)[-1])
     if chosen.program.core.steps:
-        landmarks.append(goal.choose(_continuous(points) or [chosen]))
-    landmarks += smaller_points(points, chosen, goal)[-_SMALLER_POINTS:]
-    kept = {id(point): point for point in [*front[::stride], *landmarks] if point is not None}
+        found.append(goal.choose(_continuous(points) or [chosen]))
+    return [*filter(None, found), *smaller_points(points, chosen, goal)[-_SMALLER_POINTS:]]
+
+
+def stored_front(
+    points: Sequence[Point], chosen: Point, goal: Goal, size: int = STORED_POINTS
+) -> list[Point]:
+    """An even selection of the front, with its landmarks."""
+    front = undominated(points, goal)
+    even = front[:: -(-len(front) // size)]
+    kept = {id(point): point for point in [*even, *landmarks(points, chosen, goal)]}
     return sorted(kept.values(), key=lambda point: point.cost.cycles)
 
 

@@ -62,7 +62,19 @@ def test_a_slow_compiler_gets_a_model_that_it_can_afford(cli):
     assert "measured with" in cli("verify", "root.json", "--on=target").err
 
 
-def test_verify_holds_only_a_measured_model_against_its_bound(cli, measured):
+def test_a_plain_build_measures_where_the_compiler_is_installed(cli, measuring, monkeypatch):
+    require_chip("atmega328p")
+    write_table("root.csv", ROOT)
+    how = *BUILD, "--target=uno", "--max-abs-error=12", "--polynomial", "--folds=2", "--json"
+    found = json.loads(cli(*how).out)
+    run = run_written("uno", "root", "predict_fixed", np.int16(COUNTS[:, None]), np.int16)
+    assert run.cycles.max() == found["cycles_slowest"] <= found["cycles_bound"] == found["cycles"]
+    on_host = json.loads(cli(*how, "--on=host").out)
+    monkeypatch.setenv("PATH", "")
+    assert json.loads(cli(*how).out) == on_host and "measured_with" not in on_host
+
+
+def test_verify_holds_any_model_against_its_bound(cli, measured):
     found = json.loads(cli("verify", measured, "--on=target", "--json").out)
     assert found["passed"] and found["cycles_max"] < found["cycles_bound"]
 
@@ -76,7 +88,7 @@ def test_verify_holds_only_a_measured_model_against_its_bound(cli, measured):
             del point["measured"]
 
     assert cli("verify", edited(measured, tighten), "--on=target").status == 1
-    assert cli("verify", edited(measured, as_if_estimated), "--on=target").status == 0
+    assert cli("verify", edited(measured, as_if_estimated), "--on=target").status == 1
 
 
 def test_an_edited_measurement_is_void_and_names_nothing_that_runs(cli, measured):
@@ -146,7 +158,7 @@ def test_a_float_sine_keeps_its_time_on_tiny_inputs_too(cli):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["--flags=-O2"], "--flags needs --on target"),
+        (["--on=host", "--flags=-O2"], "--flags needs --on target"),
         (["--on=target", "--compiler=no-such-gcc"], "no-such-gcc was not found"),
         (["--on=target", "--flags", "-fno-such"], "-fno-such"),
     ],

@@ -1,6 +1,7 @@
-"""A limit on the largest error holds on every row that the user gave."""
+"""A limit holds on the rows that were held out, and on every row that the user gave."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ from gmdhgen.ir.simulate import answers
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.file import read_model
 from gmdhgen.selection.audit import Audit
+from tests.support import ROOT, read_table
 
+FAULTS = ROOT / "tests" / "faults"
 QUICK = {"target": "uno", "effort": "quick"}
 
 
@@ -82,3 +85,18 @@ def test_a_row_that_was_fed_back_does_not_vouch_for_the_mean():
     fed = audit.breaking_rows(lambda rows: 5.0 * (rows.x[:, 0] == 50))
     assert (fed.x.tolist(), audit.unfitted_held_rows) == ([[50]], 99)
     assert audit.held_errors(0.5 * (np.arange(100) != 50), 1).rmse == 0.5
+
+
+@pytest.mark.parametrize(
+    ("table", "limit"),
+    [("held_out_rmse.csv", "--max-rmse=2.2"), ("seven_noisy.csv", "--max-abs-error=0.003")],
+)
+def test_build_and_verify_give_one_verdict_with_both_figures(cli, table, limit):
+    built = cli("build", FAULTS / table, "--target=uno", "--effort=quick", "--name=m", limit)
+    verified = cli("verify", "m.json", FAULTS / table)
+    assert (built.status, verified.status) == (1, 1)
+    x, y = read_table(FAULTS / table)
+    misses = np.abs(gmdhgen.load("m.json").predict(x) - y)
+    figure = np.sqrt(np.mean(misses**2)) if "rmse" in limit else misses.max()
+    for text in built.out, verified.out, Path("m.h").read_text():
+        assert f"{figure:.4g}" in text and "held" in text
