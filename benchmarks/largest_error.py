@@ -19,15 +19,17 @@ STEERED = {"max_abs_error": "100%FS", "weight": 1}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_task_options(parser)
+    parser.add_argument("--cycles", type=int, nargs="+", default=BUDGETS)
+    options = parser.parse_args()
     warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
     table, ratios = [], []
-    for task in (task for task in chosen_tasks(parser, parser.parse_args()) if task.computed):
-        for cycles in BUDGETS:
+    for task in chosen_tasks(parser, options):
+        for cycles in options.cycles:
             models = (fit_rows(task.train, max_cycles=cycles, **more) for more in ({}, STEERED))
             plain, steered = (np.abs(m.predict(task.test.x) - task.test.y).max() for m in models)
             ratios.append(steered / plain)
             table.append(
-                [task.name, str(cycles), *(f"{v:.2g}" for v in (plain, steered, ratios[-1]))]
+                [task.name, str(cycles), *(f"{v:.3g}" for v in (plain, steered, ratios[-1]))]
             )
     print(markdown(["Task", "Cycles", "Least squares", "Steered", "Ratio"], table))
     print(f"\nGeometric mean of the ratios: {gmean(ratios):.2f}")

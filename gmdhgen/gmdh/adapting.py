@@ -36,6 +36,9 @@ class Adapter:
         self.teacher_loss: float | None = None
         self.emphasis = np.ones(len(problem.rows))
         self.importance = np.ones(len(problem.rows))
+        # On a table's scattered rows, the weights cost more in structure than they gain.
+        judge = problem.evaluator
+        self._may_emphasise = judge.goal.budget.limits_largest_error and judge.knows_the_function
 
     @property
     def rows(self) -> Rows:
@@ -46,7 +49,7 @@ class Adapter:
         if level < _FIRST_LEVEL:
             return
         if not self.breeder.scoring.is_taught:
-            if not self.problem.evaluator.goal.budget.limits_largest_error:
+            if not self._may_emphasise:
                 self._sample_misses(level)
             elif level % _EMPHASIS_LEVELS == 0:
                 self._emphasise_misses(level)

@@ -36,8 +36,8 @@ def finish(candidate: Candidate, rows: Rows, problem: Problem) -> Point | None:
     else:
         return None
     networks = [network]
-    if goal.budget.limits_largest_error:
-        # The beam's own fit has already leant towards the rows that are missed most.
+    if goal.budget.limits_largest_error and problem.may_even_out(network):
+        # The beam's own fit may already have leant towards the rows that are missed most.
         networks += filter(problem.guard.is_tame, [candidate.network])
         networks += filter(problem.guard.is_tame, evened_out(networks[-1], rows, problem))
         networks = _likeliest(networks, rows, goal.budget.limits_mean_error)

@@ -55,6 +55,13 @@ class Problem:
             self.rows = self.rows_of(self.data)
         return more is not None
 
+    def may_even_out(self, network: Network) -> bool:
+        """Whether holding down its largest misses on the rows will do so on new rows too."""
+        if self.evaluator.knows_the_function:
+            return True
+        rows = self.rows_of(self.evaluator.likeness.rows)
+        return self.evaluator.likeness.is_shared(rows.misses(network.output(rows.inputs)))
+
     def rows_of(self, data: Dataset) -> Rows:
         weights = self.evaluator.weights(data)
         weights /= np.linalg.norm(weights)

@@ -132,7 +132,7 @@ class FormulaFit:
             return Validation(Basis("split", len(held)), train, judged, is_dense=True)
         # Sobol points stay even however few of the first are taken.
         judged = self.check.to_fit(self.check.even.rows(slice(2**13)))
-        return Validation(Basis("split", len(judged)), data, judged)
+        return Validation(Basis("split", len(judged)), data, judged, is_sampled=True)
 
 
 def _surveyed(source: Source, check: Check) -> Check:

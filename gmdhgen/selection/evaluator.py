@@ -26,6 +26,7 @@ from gmdhgen.options import Arithmetic
 from gmdhgen.selection.audit import Audit
 from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.goal import Goal
+from gmdhgen.selection.likeness import Likeness
 from gmdhgen.selection.shape_checks import QUICKLY_LISTED, ShapeChecker
 from gmdhgen.selection.shaping import shaped
 from gmdhgen.selection.sharing import Signals
@@ -56,6 +57,8 @@ class Evaluator:
     lattice: Lattice | None = None
     # Earlier outputs' values, which `signature` and the rows then hold as further inputs.
     signals: Signals | None = None
+    # The rows were drawn from a formula.
+    is_sampled: bool = False
 
     def with_signals(self) -> "Evaluator":
         """A shape is steered along the real inputs, so an output that has one takes no others."""
@@ -82,6 +85,11 @@ class Evaluator:
     @property
     def holds_rows_out(self) -> bool:
         return self.basis.kind != "training"
+
+    @property
+    def knows_the_function(self) -> bool:
+        """No row is noisy, and no corner is without rows."""
+        return self.is_complete or self.is_sampled
 
     @property
     def checks_every_row(self) -> bool:
@@ -182,6 +190,10 @@ class Evaluator:
         if not self.checks_every_row or self.goal.reaches(point.errors):
             return None
         return self.audit.breaking_rows(partial(self.predictions, point.program)) or None
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.train)
 
     @cached_property
     def audit(self) -> Audit:

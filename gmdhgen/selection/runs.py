@@ -18,6 +18,7 @@ from gmdhgen.model.front import Basis, Point
 from gmdhgen.options import FitOptions
 from gmdhgen.selection.crossvalidation import cross_validated
 from gmdhgen.selection.evaluator import Evaluator, Job, Progress, Search
+from gmdhgen.selection.flukes import without_flukes
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.jumps import with_earned_jumps
 from gmdhgen.selection.validation import Validation
@@ -53,6 +54,7 @@ def searched_points(
             options.polynomial,
             is_complete,
             validation.lattice,
+            is_sampled=validation.is_sampled,
         )
 
     if folds:
@@ -81,7 +83,7 @@ def searched_points(
     )
     if folds:
         final = cross_validated(final, fold_points, validation, evaluators[0])
-    return with_earned_jumps(final, goal)
+    return without_flukes(with_earned_jumps(final, goal), evaluators[0])
 
 
 def _run_all(

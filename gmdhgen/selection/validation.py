@@ -40,6 +40,8 @@ class Validation:
     folds: tuple[Indices, ...] = ()
     # The rows are exact, and leave no room between them for a model to stray in.
     is_dense: bool = False
+    # The rows were drawn from a formula.
+    is_sampled: bool = False
     # For a data sheet: the knots of a table that passes through its rows.
     lattice: Lattice | None = None
 
