@@ -39,8 +39,8 @@ def samples(count: int) -> Iterator[tuple[str, SampleModel]]:
 
 def harness_of(sample: SampleModel, chip: str) -> Harness:
     signature, program, rows = sample
-    product = load_target(chip).product_spelling(program.arithmetic)
-    sources = c_files(NAME, signature, program, product=product)
+    dialect = load_target(chip).dialect(program.arithmetic)
+    sources = c_files(NAME, signature, program, dialect=dialect)
     inputs = core_inputs(program, rows, "ieee").astype(DTYPES[signature.input_type])
     return Harness.timed(sources, NAME, program, inputs)
 

@@ -96,13 +96,13 @@ def random_cases(kind: str, arithmetic: str, test_rows: int) -> Iterator[Case]:
 
 def table_row(chip: str, arithmetic: str, chosen: list[Case]) -> str:
     target, is_float = load_target(chip), arithmetic == "float32"
-    rules, product = target.float_rules, target.product_spelling(arithmetic)
+    rules, dialect = target.float_rules, target.dialect(arithmetic)
     cycles, flat, flash, ram, places, mismatches = [], [], [], [], [], 0
     for name, signature, program, train, test in chosen:
         cost = price(program, target, train)
         if cost.flash_bytes > target.flash_bytes or cost.ram_bytes > target.ram_bytes:
             continue
-        sources = c_files("model", signature, program, product=product)
+        sources = c_files("model", signature, program, dialect=dialect)
         rows = core_inputs(program, test, rules)
         try:
             run = run_harness(chip, Harness.timed(sources, "model", program, rows))

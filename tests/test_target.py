@@ -86,7 +86,7 @@ def test_version_1_files_still_load():
     assert (full.name, full.flash_bytes, full.t_mul) == ("pump-board", 32768, 122.5)
     assert full.prices.mul["zero"] == -68.5
     assert full.fixed16.prices.shifts["shift_left_i16"][:3] == (0, 2, 13)
-    assert full.product_spelling("fixed32") == "parts"
+    assert full.dialect("fixed32").product == "parts"
     assert full.price_list("fixed32").tables.glue["muls"] > 300
     assert not minimal.offers("fixed16")
     assert "user's own" in minimal.provenance

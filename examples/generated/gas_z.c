@@ -23,10 +23,6 @@
 /* GCC bug 114243 would otherwise cost time, flash and stack. */
 #pragma GCC optimize ("no-split-wide-types")
 #endif
-#if defined(__SDCC_mcs51)
-/* In static memory the values soon outgrow direct RAM, and --model-large merges literals. */
-#pragma stackauto
-#endif
 
 float gas_z_predict(const float x[])
 {

@@ -8,6 +8,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.calibrate.sample_models import NAME, SampleModel
+from gmdhgen.chips.dialect import Dialect
 from gmdhgen.chips.prices import ProductSpelling
 from gmdhgen.chips.target_file import FloatRules, Toolchain
 from gmdhgen.emit.c import c_files
@@ -50,8 +51,11 @@ class Meter:
         sizes = run.flash_bytes, run.stack_bytes, run.ram_bytes
         return Measurement(run.cycles.astype(np.float64), *sizes, checksum(run.outputs))
 
+    def dialect(self, product: ProductSpelling) -> Dialect:
+        return Dialect.of(self.built_with, product)
+
     def sources(self, sample: SampleModel, product: ProductSpelling) -> dict[str, str]:
-        return c_files(NAME, sample.signature, sample.program, product=product)
+        return c_files(NAME, sample.signature, sample.program, dialect=self.dialect(product))
 
     def sample(
         self,

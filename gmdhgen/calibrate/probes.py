@@ -7,6 +7,7 @@ from gmdhgen.calibrate.fitting import nearest, priced
 from gmdhgen.calibrate.meter import Meter
 from gmdhgen.chips.prices import ProductSpelling, ShiftCycles, Table
 from gmdhgen.cost.operands import COUNTERS
+from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.rendering import render
 from gmdhgen.ir.operations import BITS, DTYPES, largest
 from gmdhgen.run.harness import Harness
@@ -43,7 +44,9 @@ def float_prices(meter: Meter) -> list[tuple[float, Table]]:
 
 def factor_prices(meter: Meter, word: str, product: ProductSpelling) -> Table:
     pairs = _factor_pairs(word)
-    source = render("verify/product.c.j2", fixed={"bits": BITS[word], "product": product})
+    helpers = Helpers("probe", meter.dialect(product))
+    callee = helpers.spelled(helpers.product(BITS[word]))
+    source = render("verify/product.c.j2", bits=BITS[word], callee=callee, helpers=helpers.text())
     cycles = meter.measure(Harness({"probe.c": source}, "probe", pairs, pairs.dtype)).cycles
     return _operand_prices("mul_high", np.ascontiguousarray(pairs.T), cycles - cycles.mean())
 

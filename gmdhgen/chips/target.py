@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from gmdhgen.chips.dialect import Dialect
 from gmdhgen.chips.price_names import Family
 from gmdhgen.chips.prices import (
     ExternalPrices,
@@ -13,7 +14,6 @@ from gmdhgen.chips.prices import (
     LookupPrices,
     PriceList,
     Prices,
-    ProductSpelling,
 )
 from gmdhgen.chips.target_file import (
     FloatRules,
@@ -118,8 +118,8 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     def fixed_point(self, arithmetic: str) -> FixedPoint:
         return (self.fixed16 if arithmetic == "fixed16" else self.fixed32) or FixedPoint()
 
-    def product_spelling(self, arithmetic: str) -> ProductSpelling:
-        return self.fixed_point(arithmetic).product or "inline"
+    def dialect(self, arithmetic: str) -> Dialect:
+        return Dialect.of(self.built_with, self.fixed_point(arithmetic).product or "inline")
 
     def offers(self, arithmetic: str) -> bool:
         fixed = self.fixed_point(arithmetic)

@@ -1,12 +1,14 @@
 """Counts what a curve or a map spends its time on, by the names of the prices."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 
-from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, LIFTS, Axis
+from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, Axis
+from gmdhgen.ir.narrowing import LOOPED_SHIFTS, part_form
 from gmdhgen.ir.operations import LITERALS, SHIFTS, limits
 from gmdhgen.ir.program import Function
+from gmdhgen.ir.scalar import Routine, Scalar, search_steps
 from gmdhgen.ir.tables import Table, entry_count
 
 _AROUND_A_TABLE = {"input", "clamp", "resize", "if_equal", "add", *LITERALS, *SHIFTS}
@@ -17,33 +19,50 @@ _SCALING = (*_OFFSETS, "shifts", "long_shifts", "lone_shifts", "shift_cycles")
 
 def table_counts(table: Table) -> Counter[str]:
     """For a table in a network, beyond the one that its kind counts."""
-    counts = Counter(inner_tables=1)
-    for axis in table.axes:
-        counts[f"{axis.spacing}_axes"] += 1
-        counts["search_loops"] += axis.search_steps > 0
-        counts["search_steps"] += axis.search_steps
-        for bits, width in _shifts(axis):
-            size, long = abs(bits) % BYTE, "long_" * (width > 16)
-            counts[f"{long}place_shifts"] += size > 0
-            counts[f"{long}place_bits"] += size if long or size < 7 else 2
-            counts["place_loops"] += not long and abs(bits) in LIFTS
-        if not table.is_float:
-            is_long = axis.place_bits > 16
-            width = axis.gain_bits if axis.spacing == "listed" else axis.position_bits
-            counts["moved_axes"] += axis.start != 0
-            counts["long_axes"] += is_long
-            counts["long_search_steps"] += is_long * axis.search_steps
-            # Such zones are too rare in fixed16 to sample. A listed axis has the same product.
-            spacing = "listed" if table.type == "i16" else axis.spacing
-            counts[f"long_{spacing}_axes"] += width > 16 and axis.spacing != "even"
-    counts["odd_strides"] = sum(each.bit_count() > 1 for each in table.strides)
-    if table.is_float:
-        counts["table_steps"] = table.degree if table.kind == "curve" else 3
-    else:
-        counts.update(f"{kind}_parts" for kind in table.products)
-        reads = table.degree + 1 if table.kind == "curve" else 4
-        counts["entry_bytes"] = reads * table.entry_type.itemsize
+    return Counter(_lookup_counts(table))
+
+
+@lru_cache(64)
+def _lookup_counts(table: Table) -> Counter[str]:
+    """From the steps of an 8-bit chip. Those of a wider one differ too little to be counted."""
+    whole_axes = [(axis.start, axis.start + axis.places - 1) for axis in table.axes]
+    routine, counts = table.lowered(whole_axes, bytewise=True), Counter(inner_tables=1)
+    counts.update(f"{axis.spacing}_axes" for axis in table.axes)
+    counts["long_axes"] = sum(axis.places > 2**16 and not axis.is_float for axis in table.axes)
+    for at, step in enumerate(routine.steps):
+        counts.update(_step_counts(routine, at, step, table.type))
     return +counts
+
+
+def _step_counts(routine: Routine, at: int, step: Scalar, word: str) -> Mapping[str, int]:
+    if step.kind == "float_multiply":
+        return {"table_steps": 1}
+    if step.kind == "add_part":
+        return {f"{part_form(routine, step)}_parts": 1}
+    if step.kind == "load" and step.array and step.array.name == "entries":
+        return {"entry_bytes": step.array.entry_bytes * (word != "f32")}
+    if not (step.is_bits and step.ends and step.operands) or step.kind == "bits_of":
+        return {}
+    is_long = max(routine.ends(at)[1], routine.ends(step.operands[0])[1]) >= 2**16
+    other = routine.steps[step.operands[-1]]
+    if step.kind in SHIFTS:
+        size, long = step.number % BYTE, "long_" * is_long
+        return {
+            f"{long}place_shifts": size > 0,
+            f"{long}place_bits": size if long or size < 7 else 2,
+            "place_loops": not long and step.number in LOOPED_SHIFTS,
+        }
+    if step.kind == "search" and step.array:
+        steps = search_steps(len(step.array.values))
+        long_steps = steps * (is_long and word != "f32")
+        return {"search_loops": steps > 0, "search_steps": steps, "long_search_steps": long_steps}
+    if step.kind == "multiply" and step.name.startswith("position"):
+        # Long zones are too rare in fixed16 to sample. A listed axis has the same product.
+        is_listed = word == "i16" or other.kind == "load"
+        return {"long_listed_axes" if is_listed else "long_zones_axes": is_long}
+    if other.kind == "constant" and step.kind == "multiply":
+        return {"odd_strides": other.number.bit_count() > 1}
+    return {"moved_axes": step.kind == "subtract" and other.kind == "constant" and word != "f32"}
 
 
 @cache
@@ -96,17 +115,3 @@ def lone_counts(function: Function, integer_counts: Counter[str]) -> Counter[str
             counts["lone_ends"] += sum(end != 0 for end in ends)
             counts["lone_large_ends"] += sum(abs(end) >= 2**BYTE for end in ends)
     return counts + routine_counts(function, counts)
-
-
-def _shifts(axis: Axis) -> Iterator[tuple[int, int]]:
-    """Each shift that the C makes of a place or a position: how far to the left, and how wide."""
-    bits = axis.bits + axis.lift
-    if axis.spacing == "listed":
-        yield (0 if axis.is_float else axis.point - axis.gain_bits), 32
-    elif axis.is_float:
-        yield FLOAT_FRACTION - axis.bits, 32
-    else:
-        yield axis.lift, axis.place_bits
-        yield -bits * (axis.spacing == "zones"), axis.place_bits
-        yield -bits * (axis.pieces > 1), axis.position_bits
-        yield axis.point - bits, max(axis.position_bits, axis.point)

@@ -4,28 +4,23 @@ import hashlib
 import textwrap
 from collections.abc import Sequence
 
-from gmdhgen.chips.prices import ProductSpelling
+from gmdhgen.chips.dialect import ANY_CHIP, Dialect
 from gmdhgen.emit.blob import HEADER_BYTES, to_blob
+from gmdhgen.emit.body import Body, Port
 from gmdhgen.emit.classifier import classifier_context
-from gmdhgen.emit.expressions import Spelling, Statement, statements
-from gmdhgen.emit.helpers import helper_name, helper_text
+from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.literals import float_literal, with_least_int32
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.tables import WORD_TYPES
-from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.listing import to_listing, value_text
 from gmdhgen.ir.operations import BITS, limits
-from gmdhgen.ir.program import WORDS, Program
-from gmdhgen.ir.ranges import prove_safe
+from gmdhgen.ir.program import Program
+from gmdhgen.ir.scalar import Int
 from gmdhgen.quantities import counted
 from gmdhgen.signature import Column, Signature
 from gmdhgen.version import VERSION
 
-_LINE_WIDTH = 100
 _COMMENT_WIDTH = 88
-# SDCC 4.2 takes (int)(x >> 8) of a 32-bit x for unsigned, but gets (short)(x >> 8) right.
-_CASTS = WORD_TYPES | {"i16": "int16_t"}
 
 
 def coefficient_literals(program: Program) -> list[str]:
@@ -48,7 +43,7 @@ def c_files(
     signature: Signature,
     program: Program,
     evidence: Sequence[str] = (),
-    product: ProductSpelling = "inline",
+    dialect: Dialect = ANY_CHIP,
 ) -> dict[str, str]:
     """The text of NAME.h and NAME.c. Each paragraph of `evidence` goes into the header."""
     words, used = distinct_words(signature.input_names), program.core.used_inputs()
@@ -75,43 +70,37 @@ def c_files(
         "outputs": outputs if len(outputs) > 1 else [],
         "evidence": [line for paragraph in evidence for line in _comment_lines(paragraph)],
     }
+    helpers = Helpers(name, dialect)
+    context |= helpers.context
     if program.is_classifier:
         context["classifier"] = classifier_context(name, signature, program)
-        return _rendered("classifier", name, context)
-    leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
-    places = program.core.coefficient_places() if program.external else []
-    spelling = Spelling(
-        leaves,
-        float_literal,
-        prepared=locals_,
-        callee=helper_name,
-        casts=_CASTS,
-        stored={at: f"k->c[{number}]" for number, at in enumerate(places)},
-        brackets_products=True,
-        row="x",
-    )
+        source = helpers.spelled(render("c/classify.j2", **context))
+        return _rendered("classifier", name, context, helpers=helpers.text(), source=source)
     context["external"] = _external(signature, program) if program.external else None
-    result_type = f"{name}_output_t" if program.is_fixed else ""
+    taken, given = (
+        Int.named(each) if program.is_fixed else None
+        for each in (signature.input_type, signature.output_type)
+    )
+    leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
     gives = [f"y[{each['enumerator']}] =" for each in outputs] if len(outputs) > 1 else ["return"]
-    context["statements"] = [
-        _lines(each, gives[each.output], result_type) for each in statements(program.core, spelling)
-    ]
-    if program.is_fixed:
-        context["fixed"] = _fixed_point(signature, program, product)
-    context["helpers"] = helper_text(program, signature, name)
-    context["has_steps"] = bool(program.core.steps)
+    ports = [Port(each, taken) for each in leaves], [Port(each, given) for each in gives]
+    body = Body(signature, program, helpers, *ports, locals_).statements()
     # Step tables read x by themselves, so an input that only they read needs no variable.
-    loaded = [each | {"used": at in program.core.loaded_inputs()} for at, each in enumerate(inputs)]
-    texts = _rendered("fixed" if program.is_fixed else "model", name, context, inputs=loaded)
-    return texts | {f"{name}.c": with_least_int32(texts[f"{name}.c"])}
+    loaded = [each | {"used": at in body.read} for at, each in enumerate(inputs)]
+    stem, has_steps = "fixed" if program.is_fixed else "model", bool(program.core.steps)
+    return _rendered(
+        stem, name, context, inputs=loaded, body=body, helpers=helpers.text(), has_steps=has_steps
+    )
 
 
 def _rendered(
     stem: str, name: str, context: dict[str, object], **in_source: object
 ) -> dict[str, str]:
     """`in_source` replaces parts of the context for NAME.c."""
-    contexts = {"h": context, "c": context | in_source}
-    return {f"{name}.{end}": render(f"c/{stem}.{end}.j2", **contexts[end]) for end in "hc"}
+    return {
+        f"{name}.h": render(f"c/{stem}.h.j2", **context),
+        f"{name}.c": with_least_int32(render(f"c/{stem}.c.j2", **context | in_source)),
+    }
 
 
 def _column(column: Column) -> dict[str, object]:
@@ -138,26 +127,6 @@ def _column(column: Column) -> dict[str, object]:
     }
 
 
-def _fixed_point(signature: Signature, program: Program, product: str) -> dict[str, object]:
-    try:
-        ranges = [column.count_range for column in signature.inputs]
-        prove_safe(program.core, ranges, signature.input_type, program.bounds)
-    except OverflowError as error:
-        raise GmdhgenError(f"the model file is damaged: in its program, {error}") from None
-    is_full = any("full" in table.products for table in program.core.tables)
-    if is_full and program.arithmetic != "fixed32":
-        raise GmdhgenError("the model file is damaged: one of its tables needs fixed32")
-    if program.core.steps and program.core.steps.input_type != signature.input_type:
-        raise GmdhgenError("the model file is damaged: its step tables read other inputs")
-    clamped = {op.type for op in program.core.ops if op.kind == "clamp"}
-    return {
-        "bits": BITS[WORDS[program.arithmetic]],
-        "product": product if program.core.muls or is_full else None,
-        "clamps": [{"bits": BITS[type], "type": WORD_TYPES[type]} for type in sorted(clamped)],
-        "prepared": len(program.core.prepared_inputs()),
-    }
-
-
 def _external(signature: Signature, program: Program) -> dict[str, object]:
     blob = to_blob(program, signature)
     word = program.core.ops[program.core.coefficient_places()[0]].type
@@ -176,16 +145,3 @@ def _external(signature: Signature, program: Program) -> dict[str, object]:
 def _comment_lines(paragraph: str) -> list[str]:
     lines = textwrap.wrap(paragraph, _COMMENT_WIDTH, break_on_hyphens=False)
     return [comment_text(line) for line in lines]
-
-
-def _lines(statement: Statement, giving: str, result_type: str) -> list[str]:
-    start, end = f"const {WORD_TYPES[statement.type]} {statement.name} = ", ";"
-    if statement.name is None:
-        start, end = (f"{giving} ({result_type})(", ");") if result_type else (f"{giving} ", ";")
-    whole = f"{start}{statement.joined()}{end}"
-    if len(whole) + 4 <= _LINE_WIDTH:
-        return [whole]
-    first, *rest = (start + statement.joined("\n    ") + end).splitlines()
-    if len(first) + 4 <= _LINE_WIDTH:
-        return [first, *rest]
-    return [start.rstrip(), f"    {first.removeprefix(start)}", *rest]

@@ -1,4 +1,4 @@
-"""Folds a Function's operations into nested expressions, in their own order."""
+"""Folds a Function's operations into nested expressions: the C of floats, and all equations."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ class Spelling:
     prepared: Sequence[str] = ()
     # The name of the function that an operation is written as a call of.
     callee: Callable[[Op], str] = lambda op: op.kind
-    casts: Mapping[str, str] = field(default_factory=dict)
+    table_prefix: str = ""
     width: int = 72
     # By position, the coefficients that are no literals.
     stored: Mapping[int, str] = field(default_factory=dict)
@@ -45,9 +45,9 @@ class Statement:
     type: str = "f32"
     output: int = 0  # which result it is
 
-    def joined(self, separator: str = " ") -> str:
+    def joined(self) -> str:
         """Integers may subtract, where floats must add a negative literal."""
-        text = f"{separator}+ ".join(self.addends)
+        text = " + ".join(self.addends)
         return text.replace("+ -", "- ") if self.type in BITS else text
 
 
@@ -76,8 +76,8 @@ def statements(function: Function, spelling: Spelling) -> list[Statement]:
     preparing = set(prepared)
     for at in reversed(range(len(function.ops))):
         preparing.update(function.ops[at].operands if at in preparing else ())
-    tables, callee = table_names(function), spelling.callee
-    spelling = replace(spelling, callee=lambda op: tables.get(op) or callee(op))
+    tables, callee, prefix = table_names(function), spelling.callee, spelling.table_prefix
+    spelling = replace(spelling, callee=lambda op: prefix + tables[op] if op.table else callee(op))
     first: list[Statement] = []
     done: list[Statement] = []
     expressions: list[_Expression] = []
@@ -143,7 +143,6 @@ def _expression(op: Op, operands: Sequence[_Expression], spelling: Spelling) -> 
         case "add" | "mul":
             return _combine(op.kind, *operands)
         case "shift_left":
-            # C leaves << on a negative number undefined.
             text = f"{operands[0].text(_ATOM)} * {2 ** int(op.immediates[0])}"
             return _Expression((text,), _PRODUCT)
         case "shift_right":
@@ -153,11 +152,9 @@ def _expression(op: Op, operands: Sequence[_Expression], spelling: Spelling) -> 
             text = f"(({a} == {b}) ? {then} : {otherwise})"
         case "steps" if op.steps:
             read = ", ".join(spelling.inputs[at] for at in op.steps.positions)
-            text = f"steps({spelling.row or read})"
-        case "resize" if not spelling.casts:
-            return operands[0]
+            text = f"{spelling.callee(op)}({spelling.row or read})"
         case "resize":
-            text = f"({spelling.casts[op.type]}){operands[0].text(_ATOM)}"
+            return operands[0]
         case _:
             arguments = [*(operand.text(_SUM) for operand in operands), *numbers]
             text = f"{spelling.callee(op)}({', '.join(arguments)})"

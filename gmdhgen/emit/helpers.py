@@ -1,36 +1,111 @@
-"""The small static functions that a model's C calls for operations that C has no sign for."""
+"""The static functions and macros of one C file. Only those that were asked for are printed."""
 
-from gmdhgen.emit.legend import callee_name
-from gmdhgen.emit.pieces import named_tables
+from gmdhgen.chips.dialect import AVR, SDCC, Dialect, Family
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.steps import steps_context
-from gmdhgen.emit.tables import table_context
-from gmdhgen.ir.operations import BITS, Op, Scale
-from gmdhgen.ir.program import Program
-from gmdhgen.signature import Signature
+from gmdhgen.emit.typed import c_type, suffix, variable_type
+from gmdhgen.ir.scalar import Array, Int, search_steps
+
+# Stand-ins for NAME_ in a function and in a macro. The name must have no say in where an
+# expression is split, since SDCC's time depends on that. No name holds a control character.
+OWN, OWN_MACRO = "\x04", "\x05"
+
+# The chips for which a macro stands for something.
+_NEEDED_BY: dict[str, tuple[Family, ...]] = {
+    "INLINE": (*AVR, *SDCC, "wide"),
+    "PART_INLINE": SDCC,
+    "NOT_INLINE": (*AVR, "wide"),
+    "OPAQUE": (*AVR, "wide"),
+    "FLASH": AVR,
+    "FLASH_SPACE": ("mcs51",),
+    "SUM_SPACE": ("mcs51",),
+    "IN_MEMORY": ("stm8",),
+    "HIDE": AVR,
+}
+_TEMPLATES = {
+    **dict.fromkeys(("clamp", "min", "max", "abs"), "choice"),
+    **dict.fromkeys(("lifted", "lowered"), "shift"),
+    **dict.fromkeys(("add_short_part", "add_word_part"), "part"),
+    **dict.fromkeys(("float_bits", "bits_of", "float_of"), "float_bits"),
+    "mul": "product",
+    "next": "next",
+}
 
 
-def helper_name(op: Op) -> str:
-    """With the type in it, which also keeps clear of the macros that Arduino defines."""
-    return callee_name(op).rstrip("0123456789") + str(BITS.get(op.type, "_float"))
+class Helpers:
+    """Each method notes a need, and gives the text that uses it."""
 
+    def __init__(self, name: str, dialect: Dialect) -> None:
+        self.name, self.dialect = name, dialect
+        self.macros: set[str] = set()
+        self.read_types: set[str] = set()
+        self.functions: dict[str, str] = {}
+        # Arrays, and the functions that read them.
+        self.tables: list[str] = []
 
-def helper_text(program: Program, signature: Signature, name: str) -> str:
-    core, is_fixed = program.core, program.is_fixed
-    kinks = {helper_name(op): op for op in core.ops if op.rules.scale is Scale.KINK}
-    tables = [table_context(named) for named in named_tables(core, signature)]
-    bodies = [render("c/table.j2", is_fixed=is_fixed, table=each) for each in tables]
-    read_types = {array["type"] for table in tables for array in table["arrays"]}
-    for op in core.ops:
-        if op.steps:
-            bodies.append(render("c/steps.j2", steps=steps_context(op, name, signature)))
-            read_types.add("uint8_t")
-    if not (kinks or bodies):
-        return ""
-    return render(
-        "c/helpers.j2",
-        is_fixed=is_fixed,
-        kinks=dict(sorted(kinks.items())),
-        body="\n".join(bodies),
-        read_types=sorted(read_types),
-    )
+    def use(self, kind: str, ending: str = "", template: str = "", **context: object) -> str:
+        if kind + ending not in self.functions:
+            text = self.render(
+                template or _TEMPLATES[kind],
+                kind=kind,
+                callee=f"{self.name}_{kind}{ending}",
+                **context,
+            )
+            self.functions[kind + ending] = text
+        return f"{OWN}{kind}{ending}"
+
+    def typed(self, kind: str, type: Int | None) -> str:
+        assert type
+        return self.use(kind, suffix(type), type=type, word=variable_type(type), exact=c_type(type))
+
+    def product(self, bits: int) -> str:
+        word = Int(bits if self.dialect.is_bytewise else 32, True)
+        return self.use("mul", str(bits), bits=bits, word=variable_type(word))
+
+    def search(self, array_name: str, starts: Array, type: Int) -> str:
+        """One comparison with a literal leaves a power of two of pieces to choose from."""
+        left, callee = (
+            1 << search_steps(len(starts.values)),
+            array_name.replace("_starts", "_piece"),
+        )
+        piece = len(starts.values) - left
+        first = {"piece": piece, "start": int(starts.values[piece]), "step": left // 2}
+        types = {"word": c_type(type), "entry": c_type(starts.type)}
+        types["result"] = c_type(Int(self.dialect.least_bits, False))
+        self.tables.append(
+            self.render("search", callee=callee, starts=array_name, **first, **types)
+        )
+        return callee
+
+    def specifier(self, macro: str) -> str:
+        """With a space after it, or nothing where this chip needs none."""
+        if macro == "PART_INLINE" and not self.dialect.has_sdcc:
+            macro = "INLINE"
+        if not self.dialect.serves(*_NEEDED_BY[macro]):
+            return ""
+        self.macros.add(macro)
+        return f"{OWN_MACRO}{macro} "
+
+    def read(self, type: str, entry: str) -> str:
+        """Of an entry in flash."""
+        if not self.dialect.has_avr:
+            return entry
+        self.macros.add("FLASH")
+        self.read_types.add(type)
+        return f"{OWN_MACRO}READ_{type.removesuffix('_t').upper()}({entry})"
+
+    def render(self, template: str, **context: object) -> str:
+        return self.spelled(render(f"c/{template}.j2", **self.context, **context))
+
+    def spelled(self, text: str) -> str:
+        return text.replace(OWN, f"{self.name}_").replace(OWN_MACRO, f"{self.name.upper()}_")
+
+    @property
+    def context(self) -> dict[str, object]:
+        names = {"name": self.name, "NAME": self.name.upper(), "dialect": self.dialect}
+        return names | {"use": self.use, "specifier": self.specifier, "read": self.read}
+
+    def text(self) -> str:
+        """All that was asked for, each part with an empty line after it."""
+        macros = self.render("macros", macros=self.macros, read_types=sorted(self.read_types))
+        parts = [macros, *self.functions.values(), *self.tables]
+        return "".join(f"{part.strip()}\n\n" for part in parts if part.strip())

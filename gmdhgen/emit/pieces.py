@@ -18,7 +18,6 @@ class NamedTable(NamedTuple):
     name: str
     at: int  # the operation that reads it
     table: Table
-    operand_types: list[str]
     description: str
 
 
@@ -44,9 +43,7 @@ def named_tables(function: Function, signature: Signature) -> list[NamedTable]:
         served = [name for name, place in outputs if at in function.needed_by(place)]
         result = ", ".join(whole) if whole == served else f"a part of {', '.join(served)}"
         text = f"From {sources} to {result}: {pieces_text(op.table)}."
-        found.append(
-            NamedTable(name, at, op.table, [function.ops[a].type for a in op.operands], text)
-        )
+        found.append(NamedTable(name, at, op.table, text))
     return found
 
 

@@ -30,6 +30,7 @@ def self_test_files(
     else:
         vectors = _vectors(signature, program, target)
     context = {"name": name, "banner": banner(program), "outputs": program.outputs, **vectors}
+    context["dialect"] = target.dialect(program.arithmetic)
     context["function"] = program.c_name(program.timed)
     return {
         f"{name}_self_test.{suffix}": render(f"c/self_test.{suffix}.j2", **context)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.literals import wrapped
 from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.step_effects import comparisons
-from gmdhgen.emit.tables import WORD_TYPES
 from gmdhgen.ir.operations import Op
 from gmdhgen.ir.steps import Steps
 from gmdhgen.quantities import counted
@@ -16,22 +16,23 @@ _VALUE_TYPES = {"f32": "float", "i16": "int16_t", "i32": "int32_t"}
 _ENTRIES_A_LINE = 16
 
 
-def steps_context(op: Op, name: str, signature: Signature) -> dict[str, Any]:
-    steps, words = op.steps, distinct_words(signature.input_names)
+def steps_context(op: Op, helpers: Helpers, signature: Signature) -> dict[str, Any]:
+    steps, name, words = op.steps, helpers.name, distinct_words(signature.input_names)
     assert steps
     comment = (
         f"{counted(steps.count, 'step table')}. Each starts with "
         f"{counted(steps.depth, 'comparison')}, as the number of a level and a limit. They give "
         f"the bits of an index, the highest first, into the {1 << steps.depth} entries that follow."
     )
+    word = "int_fast16_t" if helpers.dialect.is_bytewise else "int32_t"
     start = "{:#010x}u" if steps.input_type == "f32" else "{}"
     return {
         "comment": wrapped(comment),
         "length": len(steps.cells),
         "tables": [*_tables(steps, signature)],
         "value_type": _VALUE_TYPES[steps.input_type],
-        "start_type": WORD_TYPES[steps.input_type],
-        "result_type": WORD_TYPES[op.type],
+        "start_type": "int_fast16_t" if steps.input_type == "i16" else "int32_t",
+        "result_type": "float" if op.type == "f32" else word,
         "rulers": [
             f"&x[{f'{name}_in_{words[at]}'.upper()}], {start.format(first)}, {shift}u"
             for at, first, shift in steps.rulers

@@ -1,12 +1,13 @@
 """How a table's operand finds its piece, and how far along that piece it lies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gmdhgen.arrays import Floats, Integers, Values
+from gmdhgen.ir.scalar import Array, Ends, Routine
 
 Spacing = Literal["even", "zones", "listed"]
 BYTE = 8
@@ -14,9 +15,16 @@ FLOAT_FRACTION = 23
 MOST_PIECES = 4096
 # Zones and listed pieces are numbered in a byte.
 MOST_UNEVEN_PIECES = 255
-# The shifts of 16 bits that avr-gcc makes a loop of, and for which the C has a product.
-LIFTS = range(3, 7)
 _INFINITY = 0x7F800000
+_ONE = 0x3F800000
+
+
+class Located(NamedTuple):
+    """Two steps of a Routine. An integer fraction has `point` bits."""
+
+    piece: int
+    fraction: int
+    point: int
 
 
 @dataclass(frozen=True)
@@ -68,40 +76,6 @@ class Axis:
             return sum(self.sizes)
         return (self.pieces if self.spacing == "even" else len(self.sizes)) << self.bits
 
-    @property
-    def place_bits(self) -> int:
-        """The width of the unsigned type that holds a place."""
-        return 16 if self.places <= 2**16 and not self.is_float else 32
-
-    @property
-    def point(self) -> int:
-        """The bits of the fraction as the C holds it: 15 fill a word, or a byte if they can."""
-        if self.fraction != 15:
-            return self.fraction
-        return BYTE if self.spacing != "listed" and self.bits <= BYTE else 16
-
-    @property
-    def lift(self) -> int:
-        """The left shift that makes a place's high byte its piece or zone. Right, if under 0."""
-        if self.spacing == "listed" or self.place_bits > 16:
-            return 0
-        if self.spacing == "zones":
-            return max(BYTE - self.bits, 0)
-        is_split = self.point == BYTE and self.pieces <= 256 and self.bits < 16
-        return BYTE - self.bits if is_split else 0
-
-    @property
-    def position_bits(self) -> int:
-        """The width of the type that holds a place within its zone, times the zone's pieces."""
-        if self.spacing != "zones":
-            return self.place_bits
-        return 16 if max(self.sizes) << self.bits + self.lift <= 2**16 else 32
-
-    @property
-    def search_steps(self) -> int:
-        """Of a listed axis, after the first comparison."""
-        return max((self.pieces - 1).bit_length() - 1, 0) * (self.spacing == "listed")
-
     @cached_property
     def firsts(self) -> Integers:
         """Each zone's first piece or each listed piece's first place, and then the total."""
@@ -109,7 +83,7 @@ class Axis:
 
     @property
     def gain_bits(self) -> int:
-        return 16 if self.fraction == BYTE and self.place_bits == 16 else 32
+        return 16 if self.fraction == BYTE and self.places <= 2**16 else 32
 
     @cached_property
     def gains(self) -> Integers:
@@ -131,28 +105,103 @@ class Axis:
             else self.start + places
         )
 
+    @cached_property
+    def arrays(self) -> tuple[Array, ...]:
+        if self.spacing == "zones":
+            note = f"The first piece of each zone of {1 << self.bits} counts, and then the total."
+            return (Array("zones", self.firsts, note),)
+        if self.spacing == "even":
+            return ()
+        starts = Array("starts", self.firsts[:-1], "The place at which each piece starts.")
+        if self.is_float:
+            return (starts,)
+        note = f"2^{self.gain_bits} over the width of each piece."
+        return starts, Array("gains", self.gains, note)
+
+    def cells(self, operand: Ends) -> Integers:
+        """The first count of each piece that the operand reaches, and then the last."""
+        low, high = max(operand[0], self.start), min(operand[1], self.start + self.places - 1)
+        edges = np.unique(np.ceil(self.knots).astype(np.int64).clip(low, high + 1))
+        return np.array([edges[:-1], edges[1:] - 1])
+
     def located(self, operand: Values) -> tuple[Integers, Values]:
         """Each one's piece and fraction. A float is clamped, and its fraction runs from 1 to 2."""
-        if self.is_float:
-            bits = bits_of(operand)
-            # Negative numbers and NaN go to the start.
-            place = np.where(bits > _INFINITY, 0, (bits - self.start).clip(0, self.places - 1))
-        else:
-            place = operand.astype(np.int64) - self.start
-        if self.spacing == "listed":
-            piece = np.searchsorted(self.firsts[1:-1], place, "right")
+        piece, fraction = self._locating.run([operand if self.is_float else whole(operand)])
+        return piece, fraction
+
+    @cached_property
+    def _locating(self) -> Routine:
+        routine = Routine()
+        piece, fraction, point = self.locate(routine, routine.apply("argument"))
+        routine.results = [piece, routine.shifted(fraction, self.fraction - point)]
+        return routine
+
+    def locate(self, to: Routine, value: int, side: str = "", bytewise: bool = False) -> Located:
+        """Appends the steps, whose names end in `side`. `bytewise` ones suit an 8-bit chip."""
+        with to.on_bits():
             if self.is_float:
-                return piece, floats_of(self.start + place).astype(np.float32)
-            scaled = (place - self.firsts[piece]) * self.gains[piece]
-            return piece, scaled >> self.gain_bits - self.fraction
-        mask, piece = (1 << self.bits) - 1, place >> self.bits
+                return self._locate_float(to, value, side)
+            place = _less(to, value, self.start)
+            if self.spacing == "listed":
+                piece, position, bits = self._listed(to, to.named(f"place{side}", place), side)
+            else:
+                piece, position, bits = self._cut(to, place, side, bytewise)
+            kept = point = min(bits, self.fraction)
+            if bytewise:
+                point = BYTE if kept <= BYTE else 2 * BYTE if self.fraction == 15 else kept
+            if point > bits:
+                fraction = to.shifted(_low_bits(to, position, bits), point - bits)
+            else:
+                mask = (1 << kept) - 1 << point - kept
+                fraction = to.apply("mask", to.shifted(position, point - bits), number=mask)
+            return Located(piece, to.named(f"fraction{side}", fraction), point)
+
+    def _arrays_of(self, side: str) -> list[Array]:
+        return [replace(array, name=array.name + side) for array in self.arrays]
+
+    def _cut(self, to: Routine, place: int, side: str, bytewise: bool) -> tuple[int, int, int]:
+        """The piece, a position whose low bits are the fraction, and how many of those."""
+        # A shift that puts the piece or the zone in one byte, and the rest in the other.
+        lift = BYTE - self.bits if bytewise and self.places <= 2**16 else 0
         if self.spacing == "zones":
-            place = (place & mask) * np.array(self.sizes)[piece]
-            piece = self.firsts[piece] + (place >> self.bits)
-        fraction = (place & mask) << self.fraction >> self.bits
-        return piece, (1 + fraction / 2**self.fraction).astype(
-            np.float32
-        ) if self.is_float else fraction
+            lift = max(lift, 0)
+        elif not 1 < self.pieces <= 2**BYTE or min(self.bits, self.fraction) > BYTE:
+            lift = 0
+        position, bits = to.named(f"place{side}", to.shifted(place, lift)), self.bits + lift
+        piece = to.apply("shift_right", position, number=bits)
+        if self.spacing == "zones":
+            zone, [zones] = piece, self._arrays_of(side)
+            first = to.apply("load", zone, array=zones, name=f"first{side}")
+            after = to.apply("load", zone, array=zones, number=1, name=f"after{side}")
+            count = to.apply("subtract", after, first, name=f"count{side}")
+            within = _low_bits(to, position, bits)
+            position = to.apply("multiply", within, count, name=f"position{side}")
+            piece = to.apply("add", first, to.shifted(position, -bits))
+        return to.named(f"piece{side}", piece), position, bits
+
+    def _listed(self, to: Routine, place: int, side: str) -> tuple[int, int, int]:
+        starts, gains = self._arrays_of(side)
+        piece = to.apply("search", place, array=starts, name=f"piece{side}")
+        start = to.apply("load", piece, array=starts)
+        within = to.apply("subtract", place, start, name=f"within{side}")
+        gain = to.apply("load", piece, array=gains)
+        return piece, to.apply("multiply", within, gain, name=f"position{side}"), self.gain_bits
+
+    def _locate_float(self, to: Routine, value: int, side: str) -> Located:
+        bits = to.apply("bits_of", value, name=f"bits{side}", ends=(0, 2**32 - 1))
+        first, last = to.constant(self.start), to.constant(self.start + self.places - 1)
+        # The bits of negative numbers and of NaN lie above those of infinity.
+        number = to.apply("if_above", bits, to.constant(_INFINITY), first, bits)
+        inside = to.apply("clamp", to.named(f"positive{side}", number), first, last)
+        place = _less(to, to.named(f"inside{side}", inside), self.start)
+        if self.spacing == "listed":
+            piece = to.apply("search", place, array=self._arrays_of(side)[0])
+        else:
+            position = to.named(f"place{side}", to.shifted(place, FLOAT_FRACTION - self.bits))
+            piece = to.shifted(position, -FLOAT_FRACTION)
+            inside = to.apply("add", _low_bits(to, position, FLOAT_FRACTION), to.constant(_ONE))
+        to.named(f"piece{side}", piece)
+        return Located(piece, to.apply("float_of", inside, name=f"t{side}"), FLOAT_FRACTION)
 
     def real_located(self, operand: Floats) -> tuple[Integers, Floats]:
         """The same with no rounding, and with every fraction from 0 to 1."""
@@ -167,3 +216,15 @@ def bits_of(floats: Values | float) -> Integers:
 
 def floats_of(bits: Integers) -> Floats:
     return bits.astype(np.uint32).view(np.float32).astype(float)
+
+
+def whole(operand: Values) -> Integers:
+    return operand.astype(np.int64, copy=False)
+
+
+def _less(to: Routine, at: int, start: int) -> int:
+    return to.apply("subtract", at, to.constant(start))
+
+
+def _low_bits(to: Routine, at: int, bits: int) -> int:
+    return to.apply("mask", at, number=(1 << bits) - 1)

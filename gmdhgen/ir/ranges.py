@@ -81,17 +81,20 @@ def _parts_of_each(inputs: int) -> tuple[int, ...]:
 
 def prove_safe(
     function: Function, working_ranges: list[tuple[int, int]], input_type: str, bounds: Bounds = ()
-) -> None:
-    """Raises OverflowError unless every value fits its type, whatever the inputs.
+) -> dict[int, tuple[int, int]]:
+    """Each value's ends. Raises OverflowError unless they fit its type, whatever the inputs.
 
     With `bounds`, that holds for any coefficients within them. Each output is proved by itself.
     """
     if len(function.results) > 1:
+        ends: dict[int, tuple[int, int]] = {}
         for number, at in enumerate(function.results):
             own = [bounds[each] for each in coefficients_of(function, number)] if bounds else ()
-            prove_safe(cone(function, at), working_ranges, input_type, own)
-        return
+            proved = prove_safe(cone(function, at), working_ranges, input_type, own)
+            ends.update(zip(sorted(function.needed_by(at)), proved.values(), strict=True))
+        return ends
     ranges = Ranges({at: working_ranges[at] for at in function.loaded_inputs()}, input_type)
     ranges.bounds = dict(zip(function.coefficient_places(), bounds, strict=False))
     for op in function.ops:
         ranges.append(op)
+    return dict(enumerate(ranges.ends))

@@ -8,13 +8,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from gmdhgen.arrays import Floats, Integers, Values
-from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, Axis, Spacing
+from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, Axis, Located, Spacing, whole
+from gmdhgen.ir.lookup import entry_array, interpolate, lookup
+from gmdhgen.ir.narrowing import narrowed
 from gmdhgen.ir.rounding import Arithmetic
+from gmdhgen.ir.scalar import Ends, Routine
 from gmdhgen.signature import FLOAT32_MAX
 
 MOST_DEGREE = 3
@@ -64,38 +67,33 @@ class Table:
     def array(self) -> Values:
         return np.array(self.entries, np.float32 if self.is_float else np.int64)
 
-    @cached_property
-    def entry_type(self) -> np.dtype[Any]:
-        """The narrowest that holds every entry."""
-        if self.is_float:
-            return np.dtype(np.float32)
-        low, high = self.array.min(), self.array.max()
-        kinds = (np.iinfo(each) for each in ("u1", "i1", "i2", "i4"))
-        return np.dtype(next(each.dtype for each in kinds if each.min <= low and high <= each.max))
-
     @property
     def bytes(self) -> int:
-        return len(self.entries) * self.entry_type.itemsize + sum(map(axis_bytes, self.axes))
+        entries = entry_array(self.array, self.axes, self.degree)
+        return entries.bytes + sum(map(axis_bytes, self.axes))
 
     def value(self, floats: Arithmetic, *operands: Values) -> Values:
-        located = [axis.located(each) for axis, each in zip(self.axes, operands, strict=True)]
-        if not self.is_float:
-            return interpolated(self.array, self.axes, self.degree, located)
-        shape = [axis.pieces for axis in self.axes] + [self.degree + 1] * len(self.axes)
-        terms = np.moveaxis(self.array.reshape(shape)[tuple(piece for piece, _ in located)], 0, -1)
-        for _, fraction in reversed(located):
-            *lower, terms = np.moveaxis(terms, -2, 0)
-            for term in reversed(lower):
-                terms = floats.add(term, floats.mul(fraction, terms))
-        return terms
+        return self._lookup.run(operands if self.is_float else [*map(whole, operands)], floats)[0]
 
-    @property
-    def strides(self) -> list[int]:
-        """The entries from one piece to the next, along each axis."""
-        each = (self.degree + 1) ** len(self.axes) if self.is_float else self.degree
-        if self.kind == "curve":
-            return [each]
-        return [each * (self.axes[1].pieces + (not self.is_float)), each]
+    @cached_property
+    def _lookup(self) -> Routine:
+        return lookup(self.array, self.axes, self.degree)
+
+    def lowered(self, operands: Sequence[Ends], bytewise: bool) -> Routine:
+        """With a proved interval for each step, given those of integer operands."""
+        routine = lookup(self.array, self.axes, self.degree, bytewise)
+        if self.is_float:
+            return narrowed(routine, [None] * len(self.axes))
+        cells = [axis.cells(ends) for axis, ends in zip(self.axes, operands, strict=True)]
+        # Intervals alone would forget that a polynomial's terms, or a map's rows, move together.
+        low, high = self.interval(*(each.ravel()[[0, -1], None] for each in cells))[:, 0].tolist()
+        routine.steps[-1] = routine.steps[-1]._replace(ends=(low, high))
+        if self.kind == "map":
+            rises = np.diff(self.array.reshape(self.axes[0].pieces + 1, -1), axis=0)
+            at, ends = routine.steps[-1].operands[1], (int(rises.min()), int(rises.max()))
+            routine.steps[at] = routine.steps[at]._replace(ends=ends)
+            cells = [cells[0][:, :, None], cells[1][:, None]]
+        return narrowed(routine, cells)
 
     @cached_property
     def polynomials(self) -> Floats:
@@ -150,7 +148,16 @@ class Table:
         for axis, ends in zip(self.axes, operands, strict=True):
             if ends.min() < axis.start or ends.max() >= axis.start + axis.places:
                 raise OverflowError("an index may leave its table")
-        if self.kind == "curve":
+        if self.kind == "curve" and self.degree == 1:
+            # Straight pieces are at their extremes at the operand's ends, or at a knot between.
+            located = self.axes[0].located(operands[0])
+            outer = np.sort(interpolated(self.array, self.axes, 1, [located]), axis=0)
+            knots, cuts = np.append(self.array, 0), (located[0] + 1).T.ravel()
+            low, high = (
+                np.where(np.equal(*located[0]), end, pick(end, pick.reduceat(knots, cuts)[::2]))
+                for pick, end in zip((np.minimum, np.maximum), outer, strict=True)
+            )
+        elif self.kind == "curve":
             cuts = (self.axes[0].located(operands[0])[0] + np.array([[0], [1]])).T.ravel()
             low = np.minimum.reduceat(np.append(low, 0), cuts)[::2]
             high = np.maximum.reduceat(np.append(high, 0), cuts)[::2]
@@ -158,8 +165,7 @@ class Table:
             low, high = (np.full(operands[0].shape[1], end) for end in (low.min(), high.max()))
         return np.array([np.floor(low), np.ceil(high)], np.int64)
 
-    @cached_property
-    def factors(self) -> list[tuple[Axis, int]]:
+    def _factors(self) -> list[tuple[Axis, int]]:
         """For each integer product in turn: whose fraction it takes, and the most it is by."""
         if self.kind == "curve":
             sizes = np.cumsum(np.abs(self.polynomials[:, :0:-1]), axis=1).max(axis=0)
@@ -168,20 +174,11 @@ class Table:
         down, across = (int(np.abs(np.diff(grid, axis=at)).max()) for at in (0, 1))
         return [(self.axes[1], across), (self.axes[1], across), (self.axes[0], down + 1)]
 
-    @cached_property
-    def products(self) -> list[str]:
-        """How the C spells each: by the fraction's width, or for a byte by the other factor's."""
-        return [
-            {16: "word", 31: "full"}.get(axis.point)
-            or ("byte" if size < 128 else "short" if size < 2**15 else "long")
-            for axis, size in self.factors
-        ]
-
     def _is_safe(self) -> bool:
         most = (1 << self._word_bits - 1) - 1
         # A word's fraction goes with twice the factor, and a byte's with a whole 32-bit product.
         room = {BYTE: most if self.type == "i16" else most >> BYTE}
-        fits = all(size <= room.get(axis.fraction, most // 2) for axis, size in self.factors)
+        fits = all(size <= room.get(axis.fraction, most // 2) for axis, size in self._factors())
         return fits and max(np.abs(self.piece_ends).max(), np.abs(self.array).max()) <= most
 
     def words(self, number: Callable[[float], str]) -> list[str]:
@@ -247,28 +244,18 @@ def entry_count(axes: Sequence[Axis], degree: int) -> int:
 
 
 def axis_bytes(axis: Axis) -> int:
-    if axis.spacing == "listed":
-        return axis.pieces * (axis.place_bits + axis.gain_bits * (not axis.is_float)) // 8
-    return (len(axis.sizes) + 1) * (axis.spacing == "zones")
+    return sum(array.bytes for array in axis.arrays)
 
 
 def interpolated(
     entries: Integers, axes: Sequence[Axis], degree: int, located: Sequence[tuple[Integers, Values]]
 ) -> Integers:
-    """An integer table's values. Every product rounds down."""
-
-    def horner(terms: Sequence[Integers], along: int) -> Integers:
-        total = terms[-1]
-        for term in terms[-2::-1]:
-            total = term + (total * located[along][1] >> axes[along].fraction)
-        return total
-
-    if len(axes) == 1:
-        return horner(_curve_terms(entries, degree, located[0][0]), 0)
-    width = axes[1].pieces + 1
-    corner = located[0][0] * width + located[1][0]
-    near, far = (horner(_curve_terms(entries, 1, corner + at), 1) for at in (0, width))
-    return horner([near, far - near], 0)
+    """An integer table's values, where each axis has `located` the operands already."""
+    routine, given = Routine(), [each for pair in located for each in pair]
+    at = [routine.apply("argument", number=number) for number in range(len(given))]
+    places = [Located(at[2 * n], at[2 * n + 1], axis.fraction) for n, axis in enumerate(axes)]
+    routine.results = [interpolate(routine, entries, axes, degree, places)]
+    return routine.run(given)[0]
 
 
 def _curve_terms(entries: Integers, degree: int, piece: Integers) -> list[Integers]:

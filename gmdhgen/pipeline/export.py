@@ -22,10 +22,10 @@ from gmdhgen.pipeline.coefficients import exported_model
 def sources(model: ModelFile, name: str) -> dict[str, str]:
     """The text of NAME.h and NAME.c, by file name."""
     program = model.point.program
-    product = model.target.product_spelling(program.arithmetic)
+    dialect = model.target.dialect(program.arithmetic)
     with shared_context(template_context(model, name)):
         return with_banners(
-            c_files(name, model.signature, program, header_evidence(model), product)
+            c_files(name, model.signature, program, header_evidence(model), dialect)
         )
 
 

@@ -88,7 +88,7 @@ class StoredMeter(Meter):
             self.built_with = file.built_with
 
     def sources(self, sample, product):
-        key = id(sample.program), product
+        key = id(sample.program), self.dialect(product)
         if key not in self._written:
             self._written[key] = sample.program, super().sources(sample, product)
         return self._written[key][1]

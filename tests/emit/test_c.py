@@ -12,7 +12,7 @@ from gmdhgen.ir.assembly import float_program
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.run.host import run_on_host
-from tests.support import STRICT, functions, read_table, signature_of
+from tests.support import ROOT, STRICT, functions, read_table, signature_of
 from tests.toolchains import require_program
 
 COMPILERS = [
@@ -94,10 +94,11 @@ def test_fast_math_is_refused(tmp_path, compiler):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_fused_multiply_add_is_kept_out(tmp_path, dew_point, monkeypatch, compiler):
+def test_fused_multiply_add_is_kept_out(tmp_path, monkeypatch, compiler):
     require_program(compiler, compiler)
     monkeypatch.setenv("CC", f"{compiler} -march=native")
-    model, x = gmdhgen.load(dew_point / "model.json"), read_table(dew_point / "test.csv")[0]
+    model = gmdhgen.load(ROOT / "examples/generated/gas_z.json")
+    x = read_table(ROOT / "examples/gas_z.test.csv")[0][:500]
     sources = {path.name: path.read_text() for path in model.export(tmp_path, "m")}
     assert np.array_equal(run_on_host(sources, "m", x), model.predict(x))
     processor = Path("/proc/cpuinfo")

@@ -31,8 +31,8 @@ FLOAT_ROUTINE = re.compile(r"__aeabi_(f|u?[il]2f)|__\w+sf|__fix|__fp_")
 
 def sources_for(chip, file):
     program = file.point.program
-    product = load_target(chip).product_spelling(program.arithmetic)
-    return c_files("m", file.signature, program, product=product)
+    dialect = load_target(chip).dialect(program.arithmetic)
+    return c_files("m", file.signature, program, dialect=dialect)
 
 
 @pytest.mark.parametrize(("chip", "arithmetic"), PAIRINGS)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 import gmdhgen
+from gmdhgen.chips.dialect import Dialect
 from gmdhgen.chips.prices import ProductSpelling
 from gmdhgen.emit.c import c_files
 from gmdhgen.model.file import read_model
@@ -34,9 +35,9 @@ def test_the_listed_deviations_are_all_that_is_found(cli, pump):
     gmdhgen.fit(MODELS.parent / "tables/dew_point.csv", effort="quick", **options).save("wide.json")
     for path in (MODELS / "ntc.json", Path("wide.json")):
         model = read_model(path)
-        for product in get_args(ProductSpelling):
-            name = f"{path.stem}_{product}"
-            texts = c_files(name, model.signature, model.point.program, product=product)
+        for product, family in zip(get_args(ProductSpelling), ("avr", "any", "wide"), strict=True):
+            name, dialect = f"{path.stem}_{product}", Dialect(family, product)
+            texts = c_files(name, model.signature, model.point.program, dialect=dialect)
             for file, text in texts.items():
                 Path(file).write_text(text)
 

@@ -116,9 +116,7 @@ def test_every_chip_gives_the_defined_sums_on_the_wildest_inputs(number, chip):
     steps = any_steps(random := Random(chip), input_type, depth=8 - number % 3)
     rows = edge_rows(random, steps, 24)
     signature, program = bare_model(steps, arithmetic)
-    sources = c_files(
-        "m", signature, program, product=load_target(chip).product_spelling(arithmetic)
-    )
+    sources = c_files("m", signature, program, dialect=load_target(chip).dialect(arithmetic))
     run = run_harness(chip, Harness.timed(sources, "m", program, rows))
     assert run.outputs.tolist() == [total(steps, row) for row in rows.tolist()]
 
@@ -131,7 +129,7 @@ def test_the_price_covers_tables_that_were_not_measured(chip, arithmetic):
     require_chip(chip)
     target = load_target(chip)
     signature, program, rows = step_sample(21, arithmetic, 8, 6, 40, rows=12)
-    sources = c_files("m", signature, program, product=target.product_spelling(arithmetic))
+    sources = c_files("m", signature, program, dialect=target.dialect(arithmetic))
     given = core_inputs(program, rows, "ieee")
     run, cost = (
         run_harness(chip, Harness.timed(sources, "m", program, given)),

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gmdhgen.chips.dialect import ANY_CHIP
 from gmdhgen.chips.target import load_target, shipped_names
 from gmdhgen.cost.estimate import price, rough_prices
 from gmdhgen.emit.c import c_files
@@ -27,10 +28,10 @@ randoms = st.integers(0, 2**32).map(Random)
 integer_tables = st.builds(any_table, randoms, st.sampled_from(ARITHMETICS[1:]), st.just("i32"))
 
 
-def job_for(tables, arithmetic, input_type, count, product="inline"):
+def job_for(tables, arithmetic, input_type, count, dialect=ANY_CHIP):
     signature, program = switched(tables, arithmetic, input_type)
     rows, answers = rows_and_answers(tables, input_type, count)
-    sources = c_files("m", signature, program, product=product)
+    sources = c_files("m", signature, program, dialect=dialect)
     return program, Harness.timed(sources, "m", program, rows), answers
 
 
@@ -94,7 +95,7 @@ def test_on_the_host_no_input_reads_outside_a_table(sanitized, form):
 def test_the_sanitizers_would_notice_such_a_read(sanitized):
     random = Random(0)
     job = job_for([any_table(random, *FORMS[0]) for _ in range(3)], *FORMS[0], 20)[1]
-    loose = job.sources["m.c"].replace("(place < last) ? place : last", "place")
+    loose = job.sources["m.c"].replace("(raised < high) ? raised : high", "raised")
     with pytest.raises(ToolFailure, match="model failed"):
         run_harness_on_host(job._replace(sources={**job.sources, "m.c": loose}))
 
@@ -113,7 +114,7 @@ def test_every_chip_gives_the_same_bits_from_tables_in_flash(chip, form):
     target, random = load_target(chip), Random(f"{chip} {form}")
     is_sdcc = chip in ("mcs51", "stm8", "z80")
     tables = [any_table(random, *form, most=40) for _ in range(2 if is_sdcc else 4)]
-    program, job, answers = job_for(tables, *form, 16, target.product_spelling(form[0]))
+    program, job, answers = job_for(tables, *form, 16, target.dialect(form[0]))
     if form[0] == "float32" and target.float_rules != "ieee":
         answers = simulate(program.core, job.rows, target.float_rules).tolist()
     run = run_harness(chip, job)

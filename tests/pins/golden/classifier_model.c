@@ -4,52 +4,36 @@
 #include <stddef.h>
 
 #if defined(__AVR__)
-/* Without this, avr-gcc copies a constant table into RAM. */
+/* Without this, avr-gcc copies a table into RAM. The section keeps it within the first 64 KB. */
 #include <avr/pgmspace.h>
-#define IN_FLASH PROGMEM
-#define READ_COST(cost) pgm_read_byte(&(cost))
-#define READ_CUT(cut) ((classifier_model_input_t)pgm_read_word(&(cut)))
+#define CLASSIFIER_MODEL_FLASH PROGMEM __attribute__((section(".progmem.gcc_classifier_model")))
+#define CLASSIFIER_MODEL_READ_INT16(entry) ((int16_t)pgm_read_word(&(entry)))
+#define CLASSIFIER_MODEL_READ_UINT8(entry) ((uint8_t)pgm_read_byte(&(entry)))
 #else
-#define IN_FLASH
-#define READ_COST(cost) (cost)
-#define READ_CUT(cut) (cut)
+#define CLASSIFIER_MODEL_FLASH
+#define CLASSIFIER_MODEL_READ_INT16(entry) (entry)
+#define CLASSIFIER_MODEL_READ_UINT8(entry) (entry)
 #endif
-
-/* The stated time holds for these choices. */
 #if defined(__GNUC__)
-#define INLINE __inline__ __attribute__((always_inline))
+#define CLASSIFIER_MODEL_INLINE __inline__ __attribute__((always_inline))
 #else
-#define INLINE
+#define CLASSIFIER_MODEL_INLINE
 #endif
 #if defined(__clang__)
-#define NOT_INLINE __attribute__((noinline))
+#define CLASSIFIER_MODEL_OPAQUE __attribute__((noinline))
 #elif defined(__GNUC__) && (__GNUC__ >= 8)
-#define NOT_INLINE __attribute__((noipa))
+#define CLASSIFIER_MODEL_OPAQUE __attribute__((noipa))
 #elif defined(__GNUC__)
-#define NOT_INLINE __attribute__((noinline, noclone))
+#define CLASSIFIER_MODEL_OPAQUE __attribute__((noinline, noclone))
 #else
-#define NOT_INLINE
-#endif
-#if defined(__GNUC__) && !defined(__AVR__)
-/* No instruction. Without it, GCC keeps every cost on the stack and adds them all at the end. */
-#define ADD_COST(sum, cost) __asm__("" : "=r"(sum) : "0"((sum) + READ_COST(cost)))
-#else
-#define ADD_COST(sum, cost) ((sum) += READ_COST(cost))
-#endif
-#if defined(__SDCC_mcs51)
-#define FLASH_SPACE __code
-#else
-#define FLASH_SPACE
-#endif
-#if defined(__SDCC_mcs51) && !defined(__SDCC_STACK_AUTO)
-#define SUM_SPACE __idata
-#else
-#define SUM_SPACE
+#define CLASSIFIER_MODEL_OPAQUE
 #endif
 
+#define CLASSIFIER_MODEL_ADD_COST(sum, cost) ((sum) += CLASSIFIER_MODEL_READ_UINT8((cost)))
+
 /* A binary search, which takes the same number of steps for every value. */
-static NOT_INLINE uint_fast8_t number_bin(
-    classifier_model_input_t value, const FLASH_SPACE classifier_model_input_t *cuts, uint_fast8_t bins, uint_fast8_t usual)
+static CLASSIFIER_MODEL_OPAQUE uint_fast8_t classifier_model_number_bin(
+    classifier_model_input_t value, const classifier_model_input_t *cuts, uint_fast8_t bins, uint_fast8_t usual)
 {
     uint_fast8_t bin = 0u;
     uint_fast8_t left = bins;
@@ -58,7 +42,7 @@ static NOT_INLINE uint_fast8_t number_bin(
         const uint_fast8_t half = (uint_fast8_t)(left >> 1);
         const uint_fast8_t cut = (uint_fast8_t)(bin + half - 1u);
 
-        if (value > READ_CUT(cuts[cut])) {
+        if (value > CLASSIFIER_MODEL_READ_INT16(cuts[cut])) {
             bin = (uint_fast8_t)(cut + 1u);
         }
         left = (uint_fast8_t)(left - half);
@@ -66,14 +50,14 @@ static NOT_INLINE uint_fast8_t number_bin(
     return (value == CLASSIFIER_MODEL_MISSING) ? usual : bin;
 }
 
-static INLINE uint_fast8_t label_bin(classifier_model_input_t value, uint_fast8_t bins, uint_fast8_t usual)
+static CLASSIFIER_MODEL_INLINE uint_fast8_t classifier_model_label_bin(classifier_model_input_t value, uint_fast8_t bins, uint_fast8_t usual)
 {
     return ((uint16_t)value < bins) ? (uint_fast8_t)value : usual;
 }
 
 /* The class with the least sum, and the first on a tie. `factor` scales a gap to a margin. */
-static NOT_INLINE uint_fast8_t decide(
-    const SUM_SPACE uint16_t *sums, uint_fast8_t classes, uint16_t factor, uint16_t *margin)
+static CLASSIFIER_MODEL_OPAQUE uint_fast8_t classifier_model_decide(
+    const uint16_t *sums, uint_fast8_t classes, uint16_t factor, uint16_t *margin)
 {
     uint16_t least = 0xffffu;
     uint16_t second = 0xffffu;
@@ -109,20 +93,20 @@ static NOT_INLINE uint_fast8_t decide(
 enum classifier_model_class classifier_model_classify(const classifier_model_input_t x[], uint16_t *margin)
 {
     /* The highest count of each bin but the last. */
-    static const classifier_model_input_t cuts_vibration_mm_s[7] IN_FLASH = {
+    static const classifier_model_input_t cuts_vibration_mm_s[7] CLASSIFIER_MODEL_FLASH = {
         164, 197, 226, 244, 271, 317, 378
     };
-    static const classifier_model_input_t cuts_pressure_kpa[7] IN_FLASH = {
+    static const classifier_model_input_t cuts_pressure_kpa[7] CLASSIFIER_MODEL_FLASH = {
         1034, 1318, 1504, 1895, 2498, 2828, 3904
     };
 
     /* By the bin of mode, then by class. */
-    static const uint8_t costs_mode[3][CLASSIFIER_MODEL_N_CLASSES] IN_FLASH = {
+    static const uint8_t costs_mode[3][CLASSIFIER_MODEL_N_CLASSES] CLASSIFIER_MODEL_FLASH = {
         {0, 0, 3, 2}, {2, 2, 3, 0}, {4, 4, 0, 4},
     };
 
     /* By the bin of mode, then of vibration_mm_s, then by class. */
-    static const uint8_t costs_vibration_mm_s[24][CLASSIFIER_MODEL_N_CLASSES] IN_FLASH = {
+    static const uint8_t costs_vibration_mm_s[24][CLASSIFIER_MODEL_N_CLASSES] CLASSIFIER_MODEL_FLASH = {
         {10, 0, 67, 16}, {19, 9, 0, 25}, {89, 14, 0, 95}, {121, 0, 17, 127}, {120, 8, 0, 126},
         {59, 12, 0, 102}, {0, 119, 166, 44}, {23, 134, 255, 0}, {138, 4, 0, 147}, {52, 0, 2, 62},
         {0, 100, 80, 21}, {0, 97, 166, 15}, {17, 101, 223, 0}, {27, 90, 213, 0}, {27, 16, 139, 0},
@@ -131,7 +115,7 @@ enum classifier_model_class classifier_model_classify(const classifier_model_inp
     };
 
     /* By the bin of mode, then of pressure_kpa, then by class. */
-    static const uint8_t costs_pressure_kpa[24][CLASSIFIER_MODEL_N_CLASSES] IN_FLASH = {
+    static const uint8_t costs_pressure_kpa[24][CLASSIFIER_MODEL_N_CLASSES] CLASSIFIER_MODEL_FLASH = {
         {10, 0, 121, 16}, {75, 0, 186, 81}, {96, 0, 207, 102}, {115, 0, 226, 121},
         {105, 0, 216, 111}, {0, 27, 201, 97}, {0, 133, 39, 34}, {142, 132, 0, 4}, {34, 0, 202, 154},
         {0, 80, 32, 38}, {51, 113, 0, 2}, {113, 102, 2, 0}, {11, 0, 123, 20}, {11, 0, 123, 20},
@@ -143,38 +127,39 @@ enum classifier_model_class classifier_model_classify(const classifier_model_inp
     uint_fast8_t bin_mode;
     uint_fast8_t bin_vibration_mm_s;
     uint_fast8_t bin_pressure_kpa;
-    SUM_SPACE uint16_t sums[CLASSIFIER_MODEL_N_CLASSES];
-    const FLASH_SPACE uint8_t *row;
+    uint16_t sums[CLASSIFIER_MODEL_N_CLASSES];
+    const uint8_t *row;
     uint_fast16_t sum0 = 116u;
     uint_fast16_t sum1 = 90u;
     uint_fast16_t sum2 = 0u;
     uint_fast16_t sum3 = 108u;
 
-    bin_mode = label_bin(x[CLASSIFIER_MODEL_IN_MODE], 3u, 0u);
+    bin_mode = classifier_model_label_bin(x[CLASSIFIER_MODEL_IN_MODE], 3u, 0u);
     row = costs_mode[bin_mode];
-    ADD_COST(sum0, row[0]);
-    ADD_COST(sum1, row[1]);
-    ADD_COST(sum2, row[2]);
-    ADD_COST(sum3, row[3]);
+    CLASSIFIER_MODEL_ADD_COST(sum0, row[0]);
+    CLASSIFIER_MODEL_ADD_COST(sum1, row[1]);
+    CLASSIFIER_MODEL_ADD_COST(sum2, row[2]);
+    CLASSIFIER_MODEL_ADD_COST(sum3, row[3]);
 
     bin_vibration_mm_s =
-        number_bin(x[CLASSIFIER_MODEL_IN_VIBRATION_MM_S], cuts_vibration_mm_s, 8u, 0u);
+        classifier_model_number_bin(x[CLASSIFIER_MODEL_IN_VIBRATION_MM_S], cuts_vibration_mm_s, 8u, 0u);
     row = costs_vibration_mm_s[(bin_mode * 8u) + bin_vibration_mm_s];
-    ADD_COST(sum0, row[0]);
-    ADD_COST(sum1, row[1]);
-    ADD_COST(sum2, row[2]);
-    ADD_COST(sum3, row[3]);
+    CLASSIFIER_MODEL_ADD_COST(sum0, row[0]);
+    CLASSIFIER_MODEL_ADD_COST(sum1, row[1]);
+    CLASSIFIER_MODEL_ADD_COST(sum2, row[2]);
+    CLASSIFIER_MODEL_ADD_COST(sum3, row[3]);
 
-    bin_pressure_kpa = number_bin(x[CLASSIFIER_MODEL_IN_PRESSURE_KPA], cuts_pressure_kpa, 8u, 7u);
+    bin_pressure_kpa =
+        classifier_model_number_bin(x[CLASSIFIER_MODEL_IN_PRESSURE_KPA], cuts_pressure_kpa, 8u, 7u);
     row = costs_pressure_kpa[(bin_mode * 8u) + bin_pressure_kpa];
-    ADD_COST(sum0, row[0]);
-    ADD_COST(sum1, row[1]);
-    ADD_COST(sum2, row[2]);
-    ADD_COST(sum3, row[3]);
+    CLASSIFIER_MODEL_ADD_COST(sum0, row[0]);
+    CLASSIFIER_MODEL_ADD_COST(sum1, row[1]);
+    CLASSIFIER_MODEL_ADD_COST(sum2, row[2]);
+    CLASSIFIER_MODEL_ADD_COST(sum3, row[3]);
 
     sums[0] = (uint16_t)sum0;
     sums[1] = (uint16_t)sum1;
     sums[2] = (uint16_t)sum2;
     sums[3] = (uint16_t)sum3;
-    return (enum classifier_model_class)decide(sums, (uint_fast8_t)CLASSIFIER_MODEL_N_CLASSES, 1953u, margin);
+    return (enum classifier_model_class)classifier_model_decide(sums, (uint_fast8_t)CLASSIFIER_MODEL_N_CLASSES, 1953u, margin);
 }

@@ -23,10 +23,6 @@
 /* GCC bug 114243 would otherwise cost time, flash and stack. */
 #pragma GCC optimize ("no-split-wide-types")
 #endif
-#if defined(__SDCC_mcs51)
-/* In static memory the values soon outgrow direct RAM, and --model-large merges literals. */
-#pragma stackauto
-#endif
 
 float external_float_model_predict_with(const external_float_model_coefficients *k, const float x[]) EXTERNAL_FLOAT_MODEL_REENTRANT
 {
@@ -39,7 +35,7 @@ float external_float_model_predict_with(const external_float_model_coefficients 
 }
 
 /* The blob is little-endian on every chip. */
-static uint32_t word_at(const uint8_t bytes[])
+static uint32_t external_float_model_word_at(const uint8_t bytes[])
 {
     uint32_t word = 0u;
     uint8_t i;
@@ -50,13 +46,13 @@ static uint32_t word_at(const uint8_t bytes[])
     return word;
 }
 
-static uint32_t coefficient_bits(const uint8_t blob[], size_t number)
+static uint32_t external_float_model_coefficient_bits(const uint8_t blob[], size_t number)
 {
-    return word_at(&blob[8u + (4u * number)]);
+    return external_float_model_word_at(&blob[8u + (4u * number)]);
 }
 
 /* CRC-32, as in Ethernet and zlib. */
-static uint32_t checksum(const uint8_t blob[])
+static uint32_t external_float_model_checksum(const uint8_t blob[])
 {
     uint32_t crc = 0xffffffffu;
     size_t i;
@@ -72,13 +68,13 @@ static uint32_t checksum(const uint8_t blob[])
 }
 
 /* An exponent of all ones is an infinity or NaN. */
-static int is_in_bounds(const uint8_t blob[])
+static int external_float_model_is_in_bounds(const uint8_t blob[])
 {
     int is_finite = 1;
     size_t i;
 
     for (i = 0u; i < 6u; i++) {
-        if ((coefficient_bits(blob, i) & 0x7f800000u) == 0x7f800000u) {
+        if ((external_float_model_coefficient_bits(blob, i) & 0x7f800000u) == 0x7f800000u) {
             is_finite = 0;
         }
     }
@@ -92,24 +88,24 @@ enum external_float_model_load_status external_float_model_load(
 
     if (size < 8u) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_TOO_SHORT;
-    } else if ((word_at(blob) == 0xffffffffu) || (word_at(blob) == 0u)) {
+    } else if ((external_float_model_word_at(blob) == 0xffffffffu) || (external_float_model_word_at(blob) == 0u)) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_ERASED;
-    } else if (word_at(blob) != 0x04014d47u) {
+    } else if (external_float_model_word_at(blob) != 0x04014d47u) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_WRONG_FORMAT;
-    } else if (word_at(&blob[4]) != 0x3c3bcf07u) {
+    } else if (external_float_model_word_at(&blob[4]) != 0x3c3bcf07u) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_WRONG_STRUCTURE;
     } else if (size < EXTERNAL_FLOAT_MODEL_BLOB_BYTES) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_TOO_SHORT;
-    } else if (word_at(&blob[32]) != checksum(blob)) {
+    } else if (external_float_model_word_at(&blob[32]) != external_float_model_checksum(blob)) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_WRONG_CRC;
-    } else if (is_in_bounds(blob) == 0) {
+    } else if (external_float_model_is_in_bounds(blob) == 0) {
         status = EXTERNAL_FLOAT_MODEL_LOAD_OUT_OF_BOUNDS;
     } else {
         size_t i;
 
         for (i = 0u; i < 6u; i++) {
             /* Copying bytes is the one way to reinterpret bits that C and C++ both define. */
-            const uint32_t bits = coefficient_bits(blob, i);
+            const uint32_t bits = external_float_model_coefficient_bits(blob, i);
             const unsigned char *from = (const unsigned char *)&bits;
             unsigned char *to = (unsigned char *)&k->c[i];
             size_t byte;

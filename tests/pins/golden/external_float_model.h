@@ -34,11 +34,7 @@ enum external_float_model_load_status {
     EXTERNAL_FLOAT_MODEL_LOAD_OUT_OF_BOUNDS   = 6  /* a coefficient is not a finite number */
 };
 
-#if defined(__SDCC_mcs51)
-#define EXTERNAL_FLOAT_MODEL_REENTRANT __reentrant
-#else
 #define EXTERNAL_FLOAT_MODEL_REENTRANT
-#endif
 
 /* Checks a unit's blob, of which `size` bytes can be read. It changes *k only if all is well. */
 enum external_float_model_load_status external_float_model_load(

@@ -51,11 +51,7 @@ enum lot_model_load_status {
     LOT_MODEL_LOAD_OUT_OF_BOUNDS   = 6  /* a coefficient could cause an overflow */
 };
 
-#if defined(__SDCC_mcs51)
-#define LOT_MODEL_REENTRANT __reentrant
-#else
 #define LOT_MODEL_REENTRANT
-#endif
 
 /* Checks a unit's blob, of which `size` bytes can be read. It changes *k only if all is well. */
 enum lot_model_load_status lot_model_load(

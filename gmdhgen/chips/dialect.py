@@ -1,0 +1,55 @@
+"""Which chip's idioms and workarounds a model's C holds."""
+
+import re
+from typing import Literal, NamedTuple
+
+from gmdhgen.chips.prices import ProductSpelling
+
+# "avr" has a multiplier and "tiny" has none. "wide" is any chip of 32 bits. For a compiler that is
+# not known, "any" holds the idioms of all, each under its #if.
+Family = Literal["avr", "tiny", "mcs51", "stm8", "z80", "wide", "any"]
+AVR: tuple[Family, ...] = ("avr", "tiny")
+SDCC: tuple[Family, ...] = ("mcs51", "stm8", "z80")
+
+_SIGNS: dict[Family, str] = {
+    "tiny": r"-mmcu=attiny(\d\d|[248]61|2313|4313)[av]?\b",
+    "avr": r"-mmcu=(at|avr)",
+    "mcs51": r"sdcc.* -mmcs51\b",
+    "stm8": r"sdcc.* -mstm8\b",
+    "z80": r"sdcc.* -mz80\b",
+    "wide": r"arm-none-eabi|-mcpu=cortex|-march=rv32",
+}
+
+
+class Dialect(NamedTuple):
+    family: Family = "any"
+    product: ProductSpelling = "inline"
+
+    @classmethod
+    def of(cls, built_with: str, product: ProductSpelling = "inline") -> "Dialect":
+        """From the compiler and flags that a chip's prices were measured with."""
+        known = (family for family, sign in _SIGNS.items() if re.search(sign, built_with))
+        return cls(next(known, "any"), product)
+
+    def serves(self, *families: Family) -> bool:
+        return self.family in (*families, "any")
+
+    @property
+    def is_bytewise(self) -> bool:
+        return self.family != "wide"
+
+    @property
+    def least_bits(self) -> int:
+        """Of a value. A narrower one would only have to be cut down after each step."""
+        return 8 if self.is_bytewise else 32
+
+    @property
+    def has_avr(self) -> bool:
+        return self.serves(*AVR)
+
+    @property
+    def has_sdcc(self) -> bool:
+        return self.serves(*SDCC)
+
+
+ANY_CHIP = Dialect()
