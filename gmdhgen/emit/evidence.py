@@ -272,6 +272,12 @@ def scope_text(basis: Basis, signature: Signature) -> str:
         return f"Not every input was checked. The worst that the search found is {place}."
     inputs = "input float" if signature.input_type == "f32" else "input count"
     inputs = "whole number" if basis.is_whole else inputs
+    if basis.scope == "proved":
+        but = " where the formula has an answer" if basis.failed else ""
+        return (
+            f"The largest error is guaranteed: it is a proved bound for every {inputs} in range"
+            f"{but}. The worst that was found is {place}."
+        )
     but = f", but for {basis.failed} where the formula fails" if basis.failed else ""
     against = "" if basis.kind == "formula" or basis.is_straight else " against its row"
     where = "between the rows" if basis.is_straight else "in range"

@@ -1,8 +1,9 @@
-"""Holds a finished Program against a formula: on every input, or in a hunt for the worst."""
+"""Holds a finished Program against a formula: on every input, by a proof, or in a search."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.formula import sampling
 from gmdhgen.formula.hunt import climb, piece_edges
+from gmdhgen.formula.proving import Misses, Truth, truth_of
 from gmdhgen.formula.python import Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.ir.operations import DTYPES, limits
@@ -90,6 +92,13 @@ class Check:
         self.every_float = every_float and formula.is_compiled and len(axes) == 1
         self.every_float &= axes[0].step is None
         self.failed = 0
+        # The worst inputs that proofs have come upon, where a search would not look.
+        self.suspects = np.zeros((0, len(axes)))
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        """What encloses the formula's answers, if anything does."""
+        return truth_of(self.formula, self.axes, self.dense, self.even)
 
     def survey(self, evaluated: Callable[[Floats], Floats]) -> None:
         """Asks `evaluated` for the formula's answers that all Programs are held against."""
@@ -151,13 +160,29 @@ class Check:
             edges = piece_edges(
                 program.core, lambda x: core_rows(x, signature), self.axes, 16 * climbers, random
             )
+            edges = np.vstack([edges, self.suspects])
             if point.basis.worst:
                 known = sampling.shares_of(self.axes, np.array([point.basis.worst]))
                 edges = np.vstack([edges, sampling.points_at(self.axes, known)])
             x, heights = np.vstack([self.dense.x, edges]), np.append(dense_shares, shares(edges))
             climb(shares, self.axes, x, heights, climbers, random)
             basis = replace(basis, checked=tally.rows, scope="searched")
-        absolute, relative = tally.largest.tolist()
+        largest = tally.largest
+        if in_full and basis.scope == "searched" and self.truth:
+
+            def most(x: Floats, low: Floats, high: Floats) -> Floats:
+                results = core(core_rows(x, signature))
+                return np.maximum(*(_misses(results, end, signature) for end in (low, high)))
+
+            bound = Misses(
+                self.truth, program, signature, budget, most, shares, lambda: tally.largest
+            ).bound(self.axes)
+            self.suspects = np.vstack([self.suspects, tally.worst.x[:1]])
+            if bound is None:
+                largest, basis = tally.largest, replace(basis, checked=tally.rows)
+            else:
+                largest, basis = bound, replace(basis, checked=None, scope="proved")
+        absolute, relative = largest.tolist()
         errors = replace(
             errors,
             max_abs_error=absolute,

@@ -14,8 +14,10 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.errors import GmdhgenError, suggestion
+from gmdhgen.proof.expression import Expression
+from gmdhgen.proof.tracing import trace
 from gmdhgen.quantities import counted
-from gmdhgen.signature import FLOAT32_MAX
+from gmdhgen.signature import FLOAT32_MAX, Range
 
 _MODULE = "gmdhgen_formula"
 _LONGEST_CAUSE = 200
@@ -37,11 +39,12 @@ class Pick(NamedTuple):
 
 
 class Formula(NamedTuple):
-    """`call` shows which input goes to which parameter."""
+    """`call` shows which input goes to which parameter. `traced` takes the inputs' ranges."""
 
     call: str
     evaluate: Callable[[Floats], Answers]
     is_compiled: bool = False
+    traced: Callable[[Sequence[Range]], Expression | None] = lambda _: None
 
 
 def answers_of(inputs: Floats, values: Floats, causes: Mapping[int, str]) -> Answers:
@@ -142,11 +145,14 @@ def bound(
         in_order = [p.name for p in named if p.kind == p.POSITIONAL_ONLY]
     defaults = {parameter.name: parameter.default for parameter in named}
 
-    def answer(row: list[float]) -> float | str:
+    def call(row: list[Any]) -> Any:
         given = dict(zip(parameters, row, strict=True))
         leading = [given.pop(name, defaults.get(name)) for name in in_order]
+        return target(*leading, **given)
+
+    def answer(row: list[float]) -> float | str:
         try:
-            result = target(*leading, **given)
+            result = call(row)
         except (Exception, SystemExit) as error:
             return _cause(error)
         return _number(_picked(result, pick, where))
@@ -158,7 +164,11 @@ def bound(
         values = [np.nan if isinstance(each, str) else each for each in found]
         return answers_of(rows, np.array(values, float), causes)
 
-    return Formula(call_text(function, names, parameters), evaluate)
+    def traced(ranges: Sequence[Range]) -> Expression | None:
+        with _aside():
+            return trace(target, lambda row: _picked(call(row), pick, where), ranges)
+
+    return Formula(call_text(function, names, parameters), evaluate, traced=traced)
 
 
 def _picked(result: Any, pick: Pick, where: str) -> Any:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Floats, Integers
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.axes import bits_of, floats_of
 from gmdhgen.signature import FLOAT32_MAX, Column, of_counts, outgrows_float
@@ -142,20 +142,24 @@ def every_count(axes: Sequence[Axis]) -> Iterator[Floats]:
 
 
 def float_count(axis: Axis) -> int:
-    return _rank(axis.high) - _rank(axis.low) + 1
+    return int(np.ptp(float_ranks(np.array([axis.low, axis.high])))) + 1
 
 
 def every_float(axis: Axis) -> Iterator[Floats]:
     """All float32s of the range, in blocks of rows."""
-    end = _rank(axis.high) + 1
-    for start in range(_rank(axis.low), end, BLOCK_ROWS):
-        ranks = np.arange(start, min(start + BLOCK_ROWS, end))
-        yield np.copysign(floats_of(np.abs(ranks)), ranks).clip(axis.low, axis.high)[:, None]
+    first, last = float_ranks(np.array([axis.low, axis.high]))
+    for start in range(first, last + 1, BLOCK_ROWS):
+        ranks = np.arange(start, min(start + BLOCK_ROWS, last + 1))
+        yield ranked_floats(ranks).clip(axis.low, axis.high)[:, None]
 
 
-def _rank(value: float) -> int:
-    """How many float32s it lies above zero."""
-    return int(math.copysign(int(bits_of(abs(value))), value))
+def float_ranks(values: Floats) -> Integers:
+    """How many float32s each lies above zero."""
+    return np.where(values < 0, -1, 1) * bits_of(np.abs(values))
+
+
+def ranked_floats(ranks: Integers) -> Floats:
+    return np.copysign(floats_of(np.abs(ranks)), ranks)
 
 
 def _corners(inputs: int, most: int, random: np.random.Generator) -> Floats:

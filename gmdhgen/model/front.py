@@ -14,7 +14,7 @@ from gmdhgen.quantities import counted
 
 PLAIN_TABLE = "table"
 STEPS = "steps"
-Scope = Literal["rows", "searched", "all_inputs"]
+Scope = Literal["rows", "searched", "proved", "all_inputs"]
 NotNegative = Annotated[float, Meta(ge=0)]
 
 
@@ -78,6 +78,8 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
 
     def __str__(self) -> str:
         match self.kind:
+            case "formula" if self.scope == "proved":
+                return f"{self.rows} points of the formula, and the largest proved for all inputs"
             case "formula" if self.scope != "all_inputs":
                 return (
                     f"{self.rows} points of the formula, and the largest on the worst of "

@@ -103,7 +103,7 @@ def test_a_recipe_builds_a_c_formula_and_leaves_out_where_it_fails(cli, tmp_path
     assert np.abs(CompiledModel("q.json").predict(range(201)) - np.sqrt(range(201))).max() <= 0.5
 
 
-def test_the_search_of_a_callable_finds_what_a_dense_grid_does():
+def test_the_bound_for_a_callable_holds_on_a_dense_grid_and_is_nearly_reached():
     def reach(v, angle):
         return v * math.sin(angle)
 
@@ -112,9 +112,11 @@ def test_the_search_of_a_callable_finds_what_a_dense_grid_does():
         reach, target="uno", ranges=ranges, max_abs_error=0.05, effort="quick", rows=2000
     )
     v, angle = (a.ravel() for a in np.meshgrid(*(np.linspace(*r, 500) for r in ranges.values())))
+    worst = model.figures()["worst_input"]
+    v, angle = np.append(v, worst["v"]), np.append(angle, worst["angle"])
     largest = np.abs(CompiledModel(model).predict(np.c_[v, angle]) - v * np.sin(angle)).max()
-    assert (model.met, model.figures()["error_scope"]) == (True, "searched")
-    assert 0.98 * largest <= model.figures()["max_abs_error"] <= 1.2 * largest
+    assert (model.met, model.figures()["error_scope"]) == (True, "proved")
+    assert largest <= model.figures()["max_abs_error"] <= 1.05 * largest
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,170 @@
+"""Branch and bound: halves the boxes whose bounds are highest, until those near what was found."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gmdhgen.arrays import Floats, Integers
+
+# Work is counted in additions of two enclosures on one box. A call costs as much as so many boxes.
+_CALL_BOXES = 600
+_POINTS_PER_BOX = 6
+_BATCH = 2048
+_FIRST_BOXES = 512
+_NARROW = 2.0**-16
+# A box of so few points is listed.
+_FEW_POINTS = 256
+# A bound may lie this share above what was found, and so much more by the time the work runs out.
+_SLACK, _MORE_SLACK = 0.01, 0.25
+
+
+class Ladder(NamedTuple):
+    """The values that an input can take, numbered in their order from `first` to `last`."""
+
+    first: int
+    last: int
+    value: Callable[[Integers], Floats]
+    number: Callable[[Floats], Integers]
+    is_logarithmic: bool = False
+
+    def share(self, low: Integers, high: Integers) -> Floats:
+        """Of the whole range."""
+        spread = np.log if self.is_logarithmic else np.positive
+        ends = spread(self.value(np.array([self.first, self.last])))
+        widths: Floats = (spread(self.value(high)) - spread(self.value(low))) / np.ptp(ends)
+        return np.where(high > low, np.fmax(widths, 1e-300), 0)
+
+    def middle(self, low: Integers, high: Integers) -> Integers:
+        """The last of the lower half."""
+        a, b = self.value(low), self.value(high)
+        middle = self.number(np.sqrt(a * b) if self.is_logarithmic else (a + b) / 2)
+        # Floats crowd around zero, where halving the width would take one octave at a time.
+        middle = np.where(self.share(low, high) < _NARROW, (low + high) // 2, middle)
+        return np.maximum(np.minimum(middle, high - 1), low)
+
+
+class Heights(Protocol):
+    """One or more quantities, each with a row in the bounds. Inputs have a column for each box."""
+
+    # That of one box.
+    work: float
+
+    def found(self) -> Floats:
+        """The highest of each that some input is known to reach."""
+
+    def over(self, low: Floats, high: Floats) -> Floats:
+        """What each cannot pass in these boxes."""
+
+    def try_at(self, x: Floats) -> float:
+        """Makes `found` hold for these inputs. Gives any work beyond the usual."""
+
+
+def highest(
+    heights: Heights, ladders: Sequence[Ladder], limits: Floats, most_work: float
+) -> Floats:
+    """A bound on each quantity over all inputs, which is under its limit if work can show that."""
+    with np.errstate(all="ignore"):
+        return _Search(heights, ladders).run(limits, most_work)
+
+
+class _Search:
+    """Boxes are numbers of the ladders: their low and high ends, by input, by box."""
+
+    def __init__(self, heights: Heights, ladders: Sequence[Ladder]) -> None:
+        self.heights, self.ladders, self.spent = heights, ladders, 0.0
+
+    def run(self, limits: Floats, most_work: float) -> Floats:
+        boxes = np.array([[each.first, each.last] for each in self.ladders]).T[..., None]
+        while boxes.shape[2] < _FIRST_BOXES and (is_large := _sizes(boxes) > 1).any():
+            large = boxes[..., is_large]
+            halves = self._halves(large, self._shares(large).argmax(axis=0))
+            boxes = np.concatenate([boxes[..., ~is_large], *halves], axis=2)
+        bounds, settled = self._bounds(boxes), np.zeros(len(limits))
+        while True:
+            found = self.heights.found()
+            slack = _MORE_SLACK * (self.spent / most_work) ** 2
+            # What is far under its limit need not be known as closely.
+            scale = np.maximum(found, np.nan_to_num(limits, posinf=0) / 10)
+            near, most = found * (1 + _SLACK), np.where(found <= limits, limits, np.inf)
+            is_open = _excess(bounds, np.minimum(near, most)) > 1
+            over = _excess(bounds, np.minimum(near + slack * scale, most))
+            if not (over > 1).any() or self.spent > most_work:
+                return np.asarray(np.max([settled, found, bounds.max(axis=1, initial=0)], axis=0))
+            settled = np.maximum(settled, bounds[:, ~is_open].max(axis=1, initial=0))
+            due = np.flatnonzero(over > 1)
+            if len(due) > _BATCH:
+                due = due[np.argsort(-over[due], kind="stable")[:_BATCH]]
+            self.spent += len(over) / 2
+            is_open[due] = False
+            parts, own = self._refined(boxes[..., due], bounds[:, due])
+            boxes = np.concatenate([boxes[..., is_open], parts], axis=2)
+            bounds = np.hstack([bounds[:, is_open], own])
+
+    def _refined(self, boxes: Integers, bounds: Floats) -> tuple[Integers, Floats]:
+        is_few = _sizes(boxes) <= _FEW_POINTS
+        few, boxes, bounds = boxes[..., is_few], boxes[..., ~is_few], bounds[:, ~is_few]
+        middles = np.array([*map(Ladder.middle, self.ladders, *boxes)])
+        points = np.hstack([middles, _points_in(few)])
+        for start in range(0, points.shape[1], 16 * _BATCH):
+            block = points[:, start : start + 16 * _BATCH]
+            self.spent += self.heights.try_at(self._values(block))
+            self.spent += self.heights.work * (block.shape[1] + _CALL_BOXES) / _POINTS_PER_BOX
+        if not (count := boxes.shape[2]):
+            return boxes, bounds
+        inputs = len(self.ladders)
+        tried = np.array([self._halves(boxes, np.full(count, at)) for at in range(inputs)])
+        flat = np.moveaxis(tried, (2, 3), (0, 1)).reshape(2, inputs, -1)
+        own = np.fmin(self._bounds(flat).reshape(-1, inputs, 2, count), bounds[:, None, None])
+        best, each = self._best_cut(boxes, bounds, own), np.arange(count)
+        parts = np.moveaxis(tried[best, ..., each], (0, 1), (3, 2)).reshape(2, inputs, -1)
+        return parts, np.moveaxis(own[:, best, :, each], 0, -1).reshape(len(own), -1)
+
+    def _best_cut(self, boxes: Integers, bounds: Floats, own: Floats) -> Integers:
+        """The input whose halves have clearly the least left to prove, or else the widest."""
+        shares, found = self._shares(boxes), np.maximum(self.heights.found(), 1e-300)
+        before = (bounds / found[:, None]).max(axis=0) - 1
+        after = (own / found[:, None, None, None]).max(axis=0) - 1
+        left = np.nan_to_num(after.clip(min=0) / before, nan=1.0).mean(axis=1)
+        left[shares == 0] = np.inf
+        is_good = left <= np.where(left.min(axis=0) < 0.8, left.min(axis=0) + 0.05, 1)
+        return np.asarray(np.where(is_good, shares, -1).argmax(axis=0))
+
+    def _halves(self, boxes: Integers, along: Integers) -> list[Integers]:
+        """An input with one value leaves both halves as the box was."""
+        lower, upper = boxes.copy(), boxes.copy()
+        for at, ladder in enumerate(self.ladders):
+            low, high = boxes[:, at, (is_cut := along == at)]
+            middle = ladder.middle(low, high)
+            lower[1, at, is_cut], upper[0, at, is_cut] = middle, np.minimum(middle + 1, high)
+        return [lower, upper]
+
+    def _shares(self, boxes: Integers) -> Floats:
+        return np.array([*map(Ladder.share, self.ladders, *boxes)])
+
+    def _values(self, numbers: Integers) -> Floats:
+        return np.array([each.value(own) for each, own in zip(self.ladders, numbers, strict=True)])
+
+    def _bounds(self, boxes: Integers) -> Floats:
+        self.spent += self.heights.work * (boxes.shape[2] + _CALL_BOXES)
+        found = self.heights.over(self._values(boxes[0]), self._values(boxes[1]))
+        return np.where(np.isnan(found), math.inf, found)
+
+
+def _excess(bounds: Floats, aims: Floats) -> Floats:
+    return np.asarray((bounds / np.maximum(aims, 1e-300)[:, None]).max(axis=0))
+
+
+def _sizes(boxes: Integers) -> Floats:
+    return np.asarray(np.prod(boxes[1] - boxes[0] + 1.0, axis=0))
+
+
+def _points_in(boxes: Integers) -> Integers:
+    sizes = _sizes(boxes).astype(np.int64)
+    rest = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    columns = []
+    for low, high in zip(*boxes, strict=True):
+        rest, offset = np.divmod(rest, np.repeat(high - low + 1, sizes))
+        columns.append(np.repeat(low, sizes) + offset)
+    return np.array(columns)

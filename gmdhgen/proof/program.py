@@ -1,0 +1,120 @@
+"""Encloses what a Program returns, with all its rounding, under any chip's rules for floats."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from gmdhgen.ir.axes import Axis, floats_of
+from gmdhgen.ir.operations import BITS, LITERALS, Op
+from gmdhgen.ir.program import Function
+from gmdhgen.ir.tables import Table, stored_fractions
+from gmdhgen.proof.enclosure import ROUNDING, Enclosure, is_zero, select
+from gmdhgen.proof.expression import Expression, Step
+from gmdhgen.proof.piecewise import Pieces, Piecewise
+from gmdhgen.signature import FLOAT32_MAX
+
+# The share by which a float32 result is off. SDCC's sums are the worst: they are cut, not rounded.
+SINGLE = 1.25 * 2.0**-23
+# Libraries differ on numbers smaller than this.
+_SMALLEST = 2.0**-125
+# The knots of zones are kept to six decimals.
+_KNOT_SLACK = 2e-6
+
+
+def enclosing(function: Function) -> Expression | None:
+    """None if an operation has no rule here. Integers were proved not to overflow."""
+    steps = []
+    for op in function.ops:
+        if op.kind == "input":
+            steps.append(Step(None, (int(op.immediates[0]),)))
+        elif rule := _rule(op):
+            steps.append(
+                Step(rule, op.operands, 2 + 8 * len(op.table.axes) ** 3 if op.table else 2)
+            )
+        else:
+            return None
+    return Expression(steps, function.result)
+
+
+def _rule(op: Op) -> Callable[..., Enclosure] | None:
+    if op.kind in LITERALS:
+        return cache(lambda: Enclosure.of(op.immediates[0]))
+    if op.table:
+        return _lookup(op.table)
+    rules: dict[str, Callable[..., Enclosure]] = {
+        "add": Enclosure.__add__ if op.type in BITS else lambda a, b: _single(a + b, 1.0),
+        "mul": lambda a, b: _single(a * b, 1 + a.size + b.size),
+        "mul_high": lambda a, b: _shifted((a * b).blurred(ROUNDING), BITS[op.type]),
+        "shift_left": lambda a: a * Enclosure.of(2.0 ** op.immediates[0]),
+        "shift_right": lambda a: _shifted(a, op.immediates[0]),
+        "clamp": lambda a: a.clamped(*op.immediates),
+        "flush": lambda a: a.moved(-op.immediates[0], op.immediates[0]),
+        "resize": lambda a: a,
+        "min": Enclosure.lesser,
+        "max": Enclosure.greater,
+        "abs": abs,
+        "if_equal": lambda a, b, then, otherwise: select(is_zero(a - b), then, otherwise),
+    }
+    return rules.get(op.kind)
+
+
+def _single(exact: Enclosure, reach: float) -> Enclosure:
+    """`reach` is how much a misread subnormal operand is magnified."""
+    slack = SINGLE * exact.size + _SMALLEST * reach
+    return exact.moved(-slack, slack).unless(exact.size > FLOAT32_MAX / 2)
+
+
+def _shifted(whole: Enclosure, bits: float) -> Enclosure:
+    return (whole * Enclosure.of(0.5**bits)).rounded(np.floor, 0.5**bits - 1, 0.0)
+
+
+def _lookup(table: Table) -> Callable[..., Enclosure]:
+    if table.is_float:
+        floats = _float_table(table)
+        return lambda *operands: floats(operands)
+    shape = table.polynomials.shape[: len(table.axes)]
+    # Each product rounds down by under one. A map's first two are then weighed against each other.
+    drop = table.degree if table.kind == "curve" else 2
+    noise = np.full(shape, -1.0 * drop), np.zeros(shape)
+    counts = Piecewise([*map(_integer_pieces, table.axes)], table.polynomials, noise)
+
+    def value(*operands: Enclosure) -> Enclosure:
+        found = counts(operands)
+        return Enclosure(np.ceil(found.low), np.floor(found.high), found.form, found.fails)
+
+    return value
+
+
+def _float_table(table: Table) -> Piecewise:
+    axes: Sequence[Pieces] = [
+        Pieces.between(axis.knots)._replace(
+            ends=(axis.knots[0], float(floats_of(np.array(axis.start + axis.places - 1))))
+        )
+        for axis in table.axes
+    ]
+    # Horner's rule takes the term of each power through twice as many roundings, and one more.
+    sizes = np.abs(table.array.astype(float)).reshape(table.polynomials.shape) + _SMALLEST / SINGLE
+    roundings, powers, count = np.zeros(()), np.arange(table.degree + 1), len(axes)
+    for at, axis in enumerate(table.axes):
+        reach = np.add(*stored_fractions(axis))[:, None] ** powers
+        shape = np.ones(2 * count, int)
+        shape[[at, count + at]] = reach.shape
+        sizes = sizes * reach.reshape(shape)
+        roundings = np.add.outer(roundings, np.minimum(2 * powers + 1, 2 * table.degree))
+    noise = (SINGLE * sizes * roundings + _SMALLEST).sum(axis=tuple(range(count, 2 * count)))
+    noise = np.where(noise < SINGLE * FLOAT32_MAX / 2, noise, np.inf)
+    return Piecewise(axes, table.polynomials, (-noise, noise))
+
+
+def _integer_pieces(axis: Axis) -> Pieces:
+    origins, rates = axis.knots[:-1], 1 / np.diff(axis.knots)
+    firsts, unit = np.ceil(origins), 0.5**axis.fraction
+    if axis.spacing == "listed":
+        rates = axis.gains / 2.0**axis.gain_bits
+    elif axis.spacing == "zones":
+        rates = np.repeat(axis.sizes, axis.sizes) / 2.0**axis.bits
+    cuts = np.where(rates / unit % 1 == 0, 0.0, unit)
+    if axis.spacing == "zones":
+        origins, cuts = origins - _KNOT_SLACK, cuts + 2 * _KNOT_SLACK * rates
+    return Pieces((axis.start, axis.start + axis.places - 1), firsts, origins, rates, cuts)
