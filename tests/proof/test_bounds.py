@@ -32,7 +32,7 @@ def _small_survey(monkeypatch):
 def findings(formula, model, in_full=(True,), **limits):
     signature, program = model
     point, core = replace(STORED.point, program=program), simulated(program, "ieee")
-    stored = replace(STORED, signature=signature)
+    stored = replace(STORED, signature=signature, front=(point,), chosen=0)
     with formula_check(formula_in(formula), stored, lambda _: None) as check:
         return [check.of(point, core, signature, Budget(**limits), each) for each in in_full]
 
