@@ -32,7 +32,8 @@ _OWN_OPTIONS = {
     "gmdh": (
         *BY_OUTPUT,
         *("arithmetic", "method", "polynomial", "per_unit"),
-        *("rising", "falling", "clamp", "pin", "continuous", "log", "rows", "exact", "between"),
+        *("rising", "falling", "clamp", "pin", "continuous", "auto_shape"),
+        *("log", "rows", "exact", "between"),
     ),
     "bayes": ("max_error_rate", "min_recall", "nominal", "score", "max_parents"),
 }
@@ -115,6 +116,7 @@ class FitOptions(Reading):
     clamp: Sequence[str | float] | str = ()
     pin: Sequence[str] | str = ()
     continuous: bool = False
+    auto_shape: bool = True
 
     predict: Sequence[str] | str | None = None
     inputs: Sequence[str] | None = None

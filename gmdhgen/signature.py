@@ -81,6 +81,25 @@ class Shape(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     def directions(self) -> dict[int, int]:
         return dict.fromkeys(self.rising, 1) | dict.fromkeys(self.falling, -1)
 
+    @property
+    def needs_real_inputs(self) -> bool:
+        """Whether a search must be steered along them. A clamp comes after any search."""
+        return bool(self.directions or self.pins)
+
+
+class Implied(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The shapes of the formula or the rows, which a model keeps where the budget allows."""
+
+    rising: tuple[int, ...] = ()
+    falling: tuple[int, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    is_waived: bool = False
+
+    @property
+    def directions(self) -> dict[int, int]:
+        return Shape(self.rising, self.falling).directions
+
 
 class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     name: str
@@ -97,6 +116,8 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     type: IntegerType | None = None
     widened: Range | None = None
     shape: Shape | None = None
+    # None in the models of 0.1.0 and 0.2.0.
+    implied: Implied | None = None
     # The stretches of an input's declared range that have no rows.
     uncovered: tuple[Range, ...] = ()
     # Its counts outgrow a float32, so only the C's float wrapper takes them through one.
@@ -192,8 +213,10 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if len({column.type for column in self.outputs}) > 1:
             raise ValueError("the outputs are one array, so they share a type")
-        for shape in filter(None, (column.shape for column in self.outputs)):
+        for column in self.outputs:
+            shape, implied = column.shape or Shape(), column.implied or Implied()
             named = {*shape.directions, *(at for pin in shape.pins for at, _ in pin.inputs)}
+            named |= {*implied.directions}
             if not named <= {*range(len(self.inputs))}:
                 raise ValueError("a shape names no input")
 

@@ -111,6 +111,7 @@ class GMDHRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     clamp: Sequence[str | float] | str | None = None
     pin: Sequence[str] | str | None = None
     continuous: bool = False
+    auto_shape: bool = True
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         return self._fit(self._training_table(X, y, y_numeric=True, multi_output=True))

@@ -128,6 +128,8 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add("--clamp", action="append", metavar="LO:HI", help="it never leaves this range")
     add("--pin", action="append", metavar="A=0,B=5:VALUE", help="it is exactly VALUE there")
     add("--continuous", action=argparse.BooleanOptionalAction, help="no step tables, which jump")
+    purpose = "it keeps the range and directions of a formula or exact rows (default)"
+    add("--auto-shape", action=argparse.BooleanOptionalAction, help=purpose)
 
     add = parser.add_argument_group("data").add_argument
     add(

@@ -14,7 +14,9 @@ from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
 from gmdhgen.ir.listing import to_listing, value_text
 from gmdhgen.ir.operations import BITS, limits
+from gmdhgen.ir.outputs import part
 from gmdhgen.ir.program import Program
+from gmdhgen.ir.reach import reach
 from gmdhgen.ir.scalar import Int
 from gmdhgen.quantities import counted
 from gmdhgen.signature import Column, Signature
@@ -56,17 +58,16 @@ def c_files(
         for at, column in enumerate(signature.inputs)
     ]
     outputs = [
-        _column(column) | {"word": word.upper(), "enumerator": f"{name}_out_{word}".upper()}
-        for column, word in zip(
-            signature.outputs, distinct_words(signature.output_names), strict=True
-        )
+        _output(part(program, number), signature.of_output(number))
+        | {"word": word.upper(), "enumerator": f"{name}_out_{word}".upper()}
+        for number, word in enumerate(distinct_words(signature.output_names))
     ]
     context: dict[str, object] = {
         "name": name,
         "banner": banner(program),
         "has_tables": bool(program.core.table_bytes),
         "inputs": inputs,
-        "output": _column(signature.output),
+        "output": outputs[0],
         "outputs": outputs if len(outputs) > 1 else [],
         "evidence": [line for paragraph in evidence for line in _comment_lines(paragraph)],
     }
@@ -125,6 +126,14 @@ def _column(column: Column) -> dict[str, object]:
         "counts": column.count_range,
         "bounds": [f"{sign} {count}" for sign, count, limit in bounds if count != limit],
     }
+
+
+def _output(program: Program, signature: Signature) -> dict[str, object]:
+    """Its counts are those that it is proved to keep, and not those of the rows."""
+    if not program.is_fixed:
+        return _column(signature.output)
+    (low, high), (least, most) = reach(program, signature), limits(signature.output_type)
+    return _column(signature.output) | {"counts": (int(max(low, least)), int(min(high, most)))}
 
 
 def _external(signature: Signature, program: Program) -> dict[str, object]:

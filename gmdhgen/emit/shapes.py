@@ -1,11 +1,13 @@
 """A model's shapes in words, the same in the header and on the terminal."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 
+from gmdhgen.ir.listing import float_text
+from gmdhgen.ir.reach import OPEN, implied_ends, is_within, promised_ends, reach
 from gmdhgen.model.file import ModelFile
-from gmdhgen.signature import Pin, Shape, Signature
-
-_SCOPES = {"all_inputs": "checked on every input", "searched": "in a search of the ranges"}
+from gmdhgen.model.front import ShapeCheck
+from gmdhgen.signature import Pin, Range, Shape, Signature
 
 
 def place_text(place: Mapping[int, float], signature: Signature) -> str:
@@ -20,25 +22,67 @@ def pin_text(pin: Pin, signature: Signature) -> str:
     return f"{place_text(dict(pin.inputs), signature).replace(', ', ',')}:{pin.value:.9g}"
 
 
+def kept_range(model: ModelFile) -> Range:
+    """In its own units, what one output is held to for inputs in range. An end may be infinite."""
+    signature, found, (low, high) = model.signature, model.point.shapes, _kept_promise(model)
+    if found and not (found.overshoots or model.is_void):
+        least, most = implied_ends(signature)
+        low, high = max(low, least), min(high, most)
+    if signature.output.type:
+        low, high = (float(f"{end * signature.output.step:.12g}") for end in (low, high))
+    return low, high
+
+
+def _kept_promise(model: ModelFile) -> Range:
+    """A last clamp holds with any coefficients, and in an edited file."""
+    signature = model.signature
+    if (ends := promised_ends(signature)) == OPEN:
+        return ends
+    reached = reach(model.point.program, signature, model.target.float_rules)
+    return ends if is_within(reached, ends) else OPEN
+
+
 def shape_lines(model: ModelFile) -> list[str]:
     signature, found = model.signature, model.point.shapes
     shape, output = signature.output.shape or Shape(), signature.output.name
+    lines = [*_range_lines(model)]
     if model.is_void or found is None:
-        return ["Its shapes are not assured with these coefficients."] * (shape != Shape())
-    lines, source = [], "The formula {}s" if model.formula else "The rows {}"
-    for at, sign in found.directions.items():
-        name, (way, other) = signature.input_names[at], ("rise", "fall")[::sign]
-        rows = "" if at in shape.directions else f"{source.format(way)} with {name}. "
-        if at not in found.broken:
-            lines.append(f"{rows}{output} never {other}s as {name} rises: {_SCOPES[found.scope]}.")
-            continue
-        place = place_text(dict(enumerate(found.broken[at])), signature)
-        flag = f"--{'rising' if sign > 0 else 'falling'} {name}"
-        if rows:
-            lines.append(f"{rows}The model does not always: it {other}s at {place}. See {flag}.")
-        else:
-            lines.append(f"{flag} is NOT kept: {output} {other}s at {place}.")
-    if shape.clamp:
-        lines.append(f"{output} never leaves {shape.clamp[0]:.9g} to {shape.clamp[1]:.9g}.")
+        is_lost = shape.needs_real_inputs or (shape.clamp is not None and not lines)
+        others = "other " * bool(lines)
+        return lines + [f"Its {others}shapes are not assured with these coefficients."] * is_lost
+    ways = [_direction_line(found, at, signature) for at in found.directions]
     places = ((pin.value, place_text(dict(pin.inputs), signature)) for pin in shape.pins)
-    return lines + [f"{output} is exactly {value:.9g} at {place}." for value, place in places]
+    return ways + lines + [f"{output} is exactly {value:.9g} at {at}." for value, at in places]
+
+
+def _direction_line(found: ShapeCheck, at: int, signature: Signature) -> str:
+    output, name, sign = signature.output.name, signature.input_names[at], found.directions[at]
+    way, other = ("rises", "falls")[::sign]
+    if found.is_proved(at):
+        return f"{output} never {other} as {name} rises, for any input in range."
+    if at not in found.broken:
+        dip = found.dips.get(at)
+        seen = f"rounding take it back by {dip:.2g}" if dip else "no step back, which is no proof"
+        return f"{output} {way} with {name}. A search saw {seen}."
+    place = place_text(dict(enumerate(found.broken[at])), signature)
+    flag = f"--{'rising' if sign > 0 else 'falling'} {name}"
+    if at in (signature.output.shape or Shape()).directions:
+        return f"{flag} is NOT kept: {output} {other} at {place}."
+    return f"{output} mostly {way} with {name}, but {other} at {place}. {flag} forbids that."
+
+
+def _range_lines(model: ModelFile) -> Iterator[str]:
+    signature, found, (low, high) = model.signature, model.point.shapes, kept_range(model)
+    output = signature.output
+    if (low, high) != OPEN:
+        least, most = (
+            f"{end:.12g}" if output.type else float_text(end).removesuffix(".0")
+            for end in (low, high)
+        )
+        kept = f"is never above {most}" if math.isinf(low) else f"never leaves {least} to {most}"
+        kept = f"is never below {least}" if math.isinf(high) else kept
+        is_always = output.type or _kept_promise(model) == (low, high)
+        yield f"{output.name} {kept}{'' if is_always else ', for any input in range'}."
+    if found and found.overshoots and not model.is_void:
+        source = "formula" if model.formula else "rows"
+        yield f"{output.name} may pass the range of the {source}. --clamp forbids that."

@@ -65,7 +65,13 @@ def part(program: Program, number: int) -> Program:
         program.exact_scales[-program.outputs :],
     )
     scales = inputs + outputs[number : number + 1]
-    return replace(program, functions=functions, bounds=bounds, exact_scales=scales * any(scales))
+    return replace(
+        program,
+        functions=functions,
+        loose_ends=program.loose_ends[number : number + 1],
+        bounds=bounds,
+        exact_scales=scales * any(scales),
+    )
 
 
 def coefficients_of(function: Function, number: int) -> list[int]:

@@ -148,6 +148,8 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     # The C reads the coefficients from memory. Integer ones may then be anywhere in their bounds.
     external: bool = False
     bounds: tuple[tuple[int, int], ...] = ()
+    # For each output, how many of its last coefficients are ends of a range, which a refit opens.
+    loose_ends: tuple[int, ...] = ()
     # If any column is exact: the scale of each that is, and else None. The inputs come first.
     exact_scales: tuple[float | None, ...] = ()
 
@@ -175,6 +177,11 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             for function in (self.core, self.predict)
         ):
             raise ValueError("the functions' results do not match")
+        if self.loose_ends and not (
+            len(self.loose_ends) == self.outputs
+            and 0 <= min(self.loose_ends) <= max(self.loose_ends) <= 2
+        ):
+            raise ValueError("the loose ends do not match the results")
         network = "integer" if self.is_fixed else "float"
         if not all(network in op.rules.networks for op in self.core.ops):
             raise ValueError(f"{self.timed!r} has an operation that {self.arithmetic} lacks")

@@ -28,7 +28,7 @@ class Ranges:
     def __init__(self, working_ranges: Mapping[int, tuple[int, int]], input_type: str) -> None:
         """The cells divide each used input's working range, and the outer ones reach beyond."""
         positions = sorted(working_ranges)
-        parts = _parts_of_each(len(positions))
+        parts = cell_parts(len(positions))
         self._cells = math.prod(parts)
         self._inputs: dict[int, Integers] = {}
         stride = 1
@@ -71,7 +71,7 @@ class Ranges:
 
 
 @cache
-def _parts_of_each(inputs: int) -> tuple[int, ...]:
+def cell_parts(inputs: int) -> tuple[int, ...]:
     """How many parts each input's range is cut into, as evenly as the cells allow."""
     parts = [1] * inputs
     while parts and math.prod(parts) // min(parts) * (min(parts) + 1) <= _MOST_CELLS:

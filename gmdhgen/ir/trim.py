@@ -3,6 +3,7 @@
 Firmware in the field holds the structure that results, so these rules must never change.
 """
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from gmdhgen.ir.operations import BITS, KINKS, SHIFTS, largest, limits
 from gmdhgen.ir.outputs import cone, joined
 from gmdhgen.ir.program import WORDS, Function, Program
 from gmdhgen.ir.ranges import Ranges
+from gmdhgen.ir.reach import clamped, last_clamp, promised_ends
 from gmdhgen.signature import Signature
 
 # An integer correction is worked out this finely, and then rounded to the nearest count.
@@ -35,19 +37,44 @@ class _Terms(NamedTuple):
 
 def with_trim(program: Program, signature: Signature) -> Program:
     """Gives the same results. Raises OverflowError if an integer program is not safe."""
-    if program.external or not (program.core.table_bytes or program.outputs > 1):
+    if program.external or program.loose_ends:
         return program
-    word = WORDS.get(program.arithmetic)
-    if program.outputs == 1:
-        core = _trimmed(program.core, signature, word)
-    else:
-        own = _with_shared_fixed(program.core)
-        cones = [_trimmed(cone(own, at), signature, word) for at in own.results]
-        is_same = own == program.core and cones == [cone(own, at) for at in own.results]
-        core = program.core if is_same else joined(cones, shares_coefficients=False)
-    if core is program.core:
+    word, is_one = WORDS.get(program.arithmetic), program.outputs == 1
+    own = program.core if is_one else _with_shared_fixed(program.core)
+    given = [own] if is_one else [cone(own, at) for at in own.results]
+    is_due = bool(own.table_bytes) or not is_one
+    cones, loose_ends = zip(
+        *(_refittable(c, signature.of_output(n), word, is_due) for n, c in enumerate(given)),
+        strict=True,
+    )
+    if own == program.core and [*cones] == given:
         return program
-    return replace(program, functions=program.functions | {program.timed: core})
+    core = cones[0] if is_one else joined(cones, shares_coefficients=False)
+    functions = program.functions | {program.timed: core}
+    return replace(program, functions=functions, loose_ends=loose_ends * any(loose_ends))
+
+
+def _refittable(
+    core: Function, signature: Signature, word: str | None, is_due: bool
+) -> tuple[Function, int]:
+    """A promised range comes after the trim. So does an implied one, with its ends let loose."""
+    if signature.output.implied is None:
+        return _trimmed(core, signature, word) if is_due else core, 0
+    last, promise = core.ops[core.result], promised_ends(signature)
+    inner = cone(core, last.operands[0]) if last.kind == "resize" else core
+    at, ends = last_clamp(inner, signature)
+    if at != inner.result:
+        builder = Builder()
+        builder.ops = list(inner.ops)
+        at = at if inner is core else builder.apply("resize", at, type=core.type)
+        core = builder.finish(at)
+    core, builder = _trimmed(core, signature, word) if is_due else core, Builder()
+    builder.ops, at = list(core.ops), core.result
+    sides = zip(("max", "min"), ends, promise, strict=True)
+    loose = [(kind, end) for kind, end, own in sides if math.isfinite(end) and end != own]
+    for kind, end in loose:
+        at = builder.apply(kind, at, builder.coefficient(end, core.type))
+    return clamped(builder.finish(at), promise), len(loose)
 
 
 def _with_shared_fixed(core: Function) -> Function:

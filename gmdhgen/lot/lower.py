@@ -10,6 +10,7 @@ from gmdhgen.fixed.bounded import BoundedLowering
 from gmdhgen.ir.assembly import float_program, integer_program
 from gmdhgen.ir.builder import Builder, with_prepared_inputs
 from gmdhgen.ir.program import WORDS, Program
+from gmdhgen.ir.reach import clamped, promised_ends
 from gmdhgen.lot.spread import LotFit
 from gmdhgen.lot.structure import LotStructure
 from gmdhgen.options import Arithmetic
@@ -54,7 +55,8 @@ def lower(
         return builder.mul(builder.constant(factor), at) if factor != 1 else at
 
     function = structure.function.with_coefficients(coefficients.mean(axis=0))
-    program = float_program(with_prepared_inputs(function, scaled), signature)
+    core = clamped(with_prepared_inputs(function, scaled), promised_ends(signature))
+    program = float_program(core, signature)
     return Lowered(replace(program, external=True), coefficients)
 
 
@@ -76,7 +78,7 @@ def _to_integers(
     )
     weights = np.abs(fit.linear.jacobian[..., 0]).max()
     core, bounds, sources, sizes = lowering.lowered(fit.noise / weights / output.step)
-    program = integer_program(core, signature, arithmetic)
+    program = integer_program(clamped(core, promised_ends(signature)), signature, arithmetic)
     external = replace(program, external=True, bounds=tuple(bounds))
     return Lowered(external, coefficients[:, sources] / sizes)
 

@@ -30,6 +30,19 @@ class Refittable:
         step = signature.output.step if program.is_fixed else 1.0
         self.smooth = Smooth(Function(ops, program.core.outputs), step)
         self.low, self.high = np.array(program.bounds or [(-FLOAT32_MAX, FLOAT32_MAX)], float).T
+        if loose := sum(program.loose_ends):
+            self._open(loose)
+
+    def _open(self, loose: int) -> None:
+        """The last coefficients hold the model to its formula's range, which is no unit's."""
+        core = self.program.core
+        values = np.array(core.coefficients(), float)
+        self.low, self.high = (np.resize(ends, len(values)) for ends in (self.low, self.high))
+        lower_ends = {op.operands[1] for op in core.ops if op.kind == "max"}
+        for number, at in [*enumerate(core.coefficient_places())][-loose:]:
+            values[number] = (self.low if at in lower_ends else self.high)[number]
+            self.low[number] = self.high[number] = values[number]
+        self.program = self.with_coefficients(values)
 
     def inside(self, units: Units) -> Units:
         """As the timed function sees them."""
@@ -44,7 +57,7 @@ class Refittable:
         return posterior(self.smooth, self.inside(units), prior)
 
     def allows(self, coefficients: Floats) -> Flags:
-        return np.asarray((self.low - 0.5 < coefficients) & (coefficients < self.high + 0.5))
+        return np.asarray((self.low - coefficients < 0.5) & (coefficients - self.high < 0.5))
 
     def stored(self, coefficients: Floats) -> Floats:
         """The nearest that the chip can hold."""

@@ -16,6 +16,8 @@ PLAIN_TABLE = "table"
 STEPS = "steps"
 Scope = Literal["rows", "searched", "proved", "all_inputs"]
 NotNegative = Annotated[float, Meta(ge=0)]
+# What a model's cycles or error count for, by the shape that it lacks.
+_UNPROVED, _BROKEN, _OVERSHOOTING = 1.5, 2.0, 10.0
 
 
 class Errors(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -172,6 +174,24 @@ class ShapeCheck(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     broken: dict[int, tuple[float, ...]]
     # Whether all hold that the user asked for. The others are only the rows' own.
     is_kept: bool = True
+    # Where only a search found a direction unbroken: the largest move back, which is rounding's.
+    dips: dict[int, float] = {}
+    # The output is not proved to stay within the range of the formula or the rows.
+    overshoots: bool = False
+
+    def is_proved(self, position: int) -> bool:
+        """For every input. Earlier releases stored one scope for all, and no `dips`."""
+        is_searched = position in self.dips if self.dips else self.scope == "searched"
+        return not is_searched and position not in self.broken
+
+    @property
+    def burden(self) -> float:
+        """The factor by which the model must be quicker, or closer, than one that keeps all."""
+        each = [
+            _BROKEN if at in self.broken else 1.0 if self.is_proved(at) else _UNPROVED
+            for at in self.directions
+        ]
+        return (sum(each) / len(each) if each else 1.0) * (_OVERSHOOTING if self.overshoots else 1)
 
 
 class OutputFit(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -210,6 +230,11 @@ class Point(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     def keeps_shapes(self) -> bool:
         found = (self.shapes, *(each.shapes for each in self.outputs))
         return all(each.is_kept for each in found if each)
+
+    @property
+    def shape_burden(self) -> float:
+        found = (self.shapes, *(each.shapes for each in self.outputs))
+        return max((each.burden for each in found if each), default=1.0)
 
     @property
     def misfit(self) -> Errors:

@@ -89,7 +89,8 @@ def trim_text(model: ModelFile) -> str | None:
             "Shared work and tables stay constant, so each output gets a gain and an offset of "
             f"its own, for {counted(new.cost.cycles - old.cost.cycles, 'cycle')} more."
         )
-    if not (added := new.program.core.count("coefficient") - old.program.core.count("coefficient")):
+    added = new.program.core.count("coefficient") - old.program.core.count("coefficient")
+    if not (added := added - sum(new.program.loose_ends) + sum(old.program.loose_ends)):
         return None
     has_gain = new.program.core.muls > old.program.core.muls
     what = "a gain and an offset" if added == 2 else "a gain" if has_gain else "an offset"

@@ -6,7 +6,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from gmdhgen.data.sources import open_table
-from gmdhgen.data.trends import directions_of
 from gmdhgen.emit.evidence import error_figures, uncovered_texts
 from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.gmdh.output_range import output_range
@@ -110,7 +109,7 @@ class OneOutput:
             FormulaExaminer(plan.check) if plan.check else FittedRowsExaminer(rows)
         ]
         if not task.signature.has_classes:
-            found.append(ShapesExaminer(task.signature, directions_of(task.data)))
+            found.append(ShapesExaminer(task.signature))
         return found
 
 

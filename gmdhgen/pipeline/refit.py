@@ -106,6 +106,7 @@ class Refitter:
         model, parent, lot = self.refittable, self.model.point, self.model.lot
         unit = Units.of([data.at_most(_MOST_ROWS)], self.model.budget)
         spread, count = parent.spread, parent.program.core.count("coefficient")
+        count -= sum(parent.program.loose_ends)
         prior = prior_of(spread) if spread else lone_prior(model, unit, parent.misfit.rmse)
         found = model.posterior(unit, prior)
         coefficients, points = prior.coefficients(found.z), int(model.points(unit).max()) + 1

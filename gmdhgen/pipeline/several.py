@@ -38,7 +38,7 @@ from gmdhgen.selection.settling import Front
 from gmdhgen.selection.sharing import Earlier
 from gmdhgen.selection.thinning import stored_front, worthwhile
 from gmdhgen.selection.validation import Validation
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Shape, Signature
 
 _SCOUTED_ROWS = 2500
 _PRICED_ROWS = 2000
@@ -166,7 +166,7 @@ class SeveralOutputs:
         def rank(number: int) -> tuple[bool, bool, int]:
             aim = 1.0 if self._is_limited(number) else _USUAL_ERROR
             step = step_for(self.steps[number], aim)
-            has_shape = self.tasks[number].signature.output.shape is not None
+            has_shape = (self.tasks[number].signature.output.shape or Shape()).needs_real_inputs
             # What the quick search could not reach may come cheaply after the others.
             cycles = step.cycles * max(step.error / aim, 1) ** 0.3
             return not self._is_limited(number), not has_shape, round(cycles)

@@ -1,4 +1,4 @@
-"""Reads --rising, --falling, --clamp and --pin, and finds what contradicts them."""
+"""Reads the shapes that a user asks for, and finds what contradicts them."""
 
 import itertools
 import math
@@ -17,7 +17,7 @@ from gmdhgen.ir.operations import limits
 from gmdhgen.model.budget import parse_budget
 from gmdhgen.options import FitOptions, split_names
 from gmdhgen.selection.shape_checks import ShapeChecker
-from gmdhgen.signature import FLOAT32_MAX, Pin, Range, Shape, Signature
+from gmdhgen.signature import FLOAT32_MAX, Column, Pin, Range, Shape, Signature
 
 # With no limit on the largest error, a row is worth a warning from this share of the output's span.
 _GROSS = 0.1
@@ -33,15 +33,13 @@ def parse_shape(signature: Signature, options: FitOptions) -> Shape | None:
     shape = Shape(
         positions("--rising", options.rising),
         positions("--falling", options.falling),
-        _clamp(options.clamp),
+        _promise(_clamp(options.clamp), signature.output),
         tuple(dict.fromkeys(_pin(text, signature) for text in _texts(options.pin))),
     )
     if shape == Shape():
         return None
-    if options.per_unit is not None:
-        raise GmdhgenError(
-            "a refit would not keep --rising, --falling, --clamp or --pin; drop --per-unit"
-        )
+    if options.per_unit is not None and shape.needs_real_inputs:
+        raise GmdhgenError("a refit would not keep --rising, --falling or --pin; drop --per-unit")
     for cause in _contradictions(shape, signature):
         raise GmdhgenError(cause)
     return shape
@@ -67,6 +65,21 @@ def _clamp(given: Any) -> Range | None:
         return next(((low, high) for low, high in ends), None)
     except ValueError:
         raise GmdhgenError(f"--clamp: {texts[0]!r} is not like LO:HI, as in -40:125") from None
+
+
+def _promise(clamp: Range | None, output: Column) -> Range | None:
+    """The output's --range holds as a clamp does."""
+    if not (clamp and output.declared) or clamp[0] >= clamp[1]:
+        return clamp or output.declared
+    low, high = max(clamp[0], output.declared[0]), min(clamp[1], output.declared[1])
+    if low >= high:
+        raise GmdhgenError(f"--clamp lies outside the --range of {output.name!r}")
+    return low, high
+
+
+def _clamp_flag(clamp: Range, output: Column) -> str:
+    flag = f"--range {output.name}=" if clamp == output.declared else "--clamp "
+    return f"{flag}{clamp[0]:g}:{clamp[1]:g}"
 
 
 def _pin(text: str, signature: Signature) -> Pin:
@@ -96,18 +109,19 @@ def _pin(text: str, signature: Signature) -> Pin:
 
 def _contradictions(shape: Shape, signature: Signature) -> Iterator[str]:
     output, (low, high) = signature.output, shape.clamp or (-math.inf, math.inf)
+    flag = _clamp_flag((low, high), output)
     for at in set(shape.rising) & set(shape.falling):
         yield f"--rising and --falling both name {signature.input_names[at]!r}"
     if low >= high or (
         output.type and np.floor(high / output.step + 1e-6) < np.ceil(low / output.step - 1e-6)
     ):
-        yield f"--clamp: {low:g}:{high:g} must run from low to high, over at least a count"
+        yield f"{flag} must run from low to high, over at least a count"
     least, most = (
         np.array(limits(output.type)) * output.step if output.type else (-math.inf, math.inf)
     )
     for pin in shape.pins:
         if not low <= pin.value <= high:
-            yield f"--pin {pin_text(pin, signature)} lies outside --clamp {low:g}:{high:g}"
+            yield f"--pin {pin_text(pin, signature)} lies outside {flag}"
         if not least <= pin.value <= most:
             yield f"--pin {pin_text(pin, signature)} is beyond the output's counts; see --range"
     for lower, higher in itertools.permutations(shape.pins, 2):
@@ -150,7 +164,7 @@ def _breaches(signature: Signature, data: Dataset, allowed: Floats) -> Iterator[
         return f"{signature.output.name} is {y[row]:.7g} at {place}"
 
     if shape.clamp and (beyond := np.abs(y - y.clip(*shape.clamp)) - allowed).max() > 0:
-        flag = "--clamp {:g}:{:g}".format(*shape.clamp)
+        flag = _clamp_flag(shape.clamp, signature.output)
         yield f"{row_text(beyond.argmax())}, which contradicts {flag}"
     for pin in shape.pins:
         is_there = np.all(

@@ -88,7 +88,9 @@ def _task(
         signature = without_room(signature)
     # Straight lines cover every gap, so only the ends of a range can be bare.
     signature = signature.with_uncovered(data.x[:1] if options.between else data.x)
-    signature = with_shapes(signature, data, options, table.label)
+    signature = with_shapes(
+        signature, data, options, table.label, formula.check if formula else None, taken
+    )
     if data.y.min() == data.y.max():
         table.warn(f"the output {output!r} is constant")
     goal = Goal(parse_budget(options, target.clock_hz, signature.output), target, options.criterion)

@@ -147,7 +147,7 @@ def verify(
 def _shape_examiners(model: ModelFile) -> list[Examiner]:
     """Other coefficients than the fitted ones claim no shape."""
     parts = each_output(model)
-    return of_each_output([[ShapesExaminer(e.signature, {})] * bool(e.point.shapes) for e in parts])
+    return of_each_output([[ShapesExaminer(e.signature)] * bool(e.point.shapes) for e in parts])
 
 
 def _differing_on_host(

@@ -142,7 +142,7 @@ def _shapes(signature: Signature) -> Iterator[tuple[str, str]]:
     for option, inputs in (("rising", shape.rising), ("falling", shape.falling)):
         if inputs:
             yield option, _listed([signature.input_names[at] for at in inputs])
-    if shape.clamp:
+    if shape.clamp and shape.clamp != signature.output.declared:
         yield "clamp", ":".join(map(_exact, shape.clamp))
     yield from (("pin", pin_text(pin, signature)) for pin in shape.pins)
 
@@ -188,6 +188,8 @@ def _search(model: ModelFile) -> Iterator[tuple[str, str]]:
         yield "method", model.search.method
         yield from [("polynomial", "")] * model.search.polynomial
         yield from [("continuous", "")] * model.search.continuous
+        implied = model.signature.output.implied
+        yield from [("no_auto_shape", "")] * (implied is None or implied.is_waived)
     for option in ("score", "max_parents", "criterion", "effort", "seed"):
         if (value := getattr(model.search, option)) is not None:
             yield option, str(value)

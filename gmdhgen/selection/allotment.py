@@ -64,6 +64,7 @@ def allotted(
 
     def rank(point: Point) -> tuple[float, ...]:
         error = goal.error(point.errors)
-        return *best_plan(goal, point.cost, max(worst, error), later).rank, error
+        over, missed, score = best_plan(goal, point.cost, max(worst, error), later).rank
+        return over, missed, score * point.shape_burden, error
 
     return min([point for point in points if point.keeps_shapes] or points, key=rank)

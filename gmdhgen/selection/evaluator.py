@@ -20,6 +20,7 @@ from gmdhgen.ir.assembly import float_program, whole_program
 from gmdhgen.ir.classifier import classifier_program
 from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import WORDS, Function, Program
+from gmdhgen.ir.reach import QUICKLY_LISTED
 from gmdhgen.ir.simulate import answers
 from gmdhgen.model.front import AnyErrors, Basis, Description, Point
 from gmdhgen.options import Arithmetic
@@ -27,10 +28,10 @@ from gmdhgen.selection.audit import Audit
 from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.likeness import Likeness
-from gmdhgen.selection.shape_checks import QUICKLY_LISTED, ShapeChecker
+from gmdhgen.selection.shape_checks import ShapeChecker
 from gmdhgen.selection.shaping import shaped
 from gmdhgen.selection.sharing import Signals
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Implied, Signature
 
 _RANGED_ROWS = 10_000
 _PRICED_ROWS = 2000
@@ -61,9 +62,9 @@ class Evaluator:
     is_sampled: bool = False
 
     def with_signals(self) -> "Evaluator":
-        """A shape is steered along the real inputs, so an output that has one takes no others."""
+        """A direction or a pin is steered along the real inputs, so it takes no others."""
         earlier = self.goal.earlier
-        if not (earlier and earlier.core.ops) or self.signature.output.shape:
+        if not (earlier and earlier.core.ops) or self.checker.shape.needs_real_inputs:
             return self
         signals = Signals(earlier, self.signature, self.train)
         if not signals.places:
@@ -154,8 +155,27 @@ class Evaluator:
         return None if program is None else self.point(program, network)
 
     def point(self, program: Program, network: Description) -> Point | None:
+        """Within the range of the formula or the rows, unless that alone breaks the budget."""
+        if program.is_classifier:
+            return self._judged(program, network)
+        point = self._judged(held := shaped(program, self.checker), network)
+        if point is None or held is program or self.goal.accepts(point):
+            return point
+        if self.goal.reaches(point.errors) or self._has_rows_beyond:
+            free = shaped(program, self.checker, keeps_implied=False)
+            if free != held and (other := self._judged(free, network)) and self.goal.accepts(other):
+                return other
+        return point
+
+    @cached_property
+    def _has_rows_beyond(self) -> bool:
+        """A check has fed back a peak that the range leaves out."""
+        implied, y = self.signature.output.implied or Implied(), self.train.y
+        is_below = implied.low is not None and y.min() < implied.low
+        return bool(is_below or (implied.high is not None and y.max() > implied.high))
+
+    def _judged(self, program: Program, network: Description) -> Point | None:
         budget, basis = self.goal.budget, self.basis
-        program = shaped(program, self.checker) if self.signature.output.shape else program
         predicted = self.predictions(program, self.judged)
         if not np.isfinite(predicted).all():
             return None
@@ -166,11 +186,8 @@ class Evaluator:
         else:
             errors = errors_of(predicted, self.judged.y, program, self.signature, budget)
         rows = None if program.is_classifier else self._priced_rows
-        point = Point(errors, basis, self.cost(program, rows), network, program)
-        if not (directions := self.checker.shape.directions):
-            return point
-        found = self.checker.check(program, directions, QUICKLY_LISTED * self.goal.reaches(errors))
-        return replace(point, shapes=replace(found, is_kept=not found.broken))
+        shapes = self.checker.check(program, QUICKLY_LISTED * self.goal.reaches(errors))
+        return Point(errors, basis, self.cost(program, rows), network, program, shapes=shapes)
 
     @cached_property
     def checker(self) -> ShapeChecker:

@@ -86,7 +86,7 @@ class Goal:
             return min(
                 accepted,
                 key=lambda p: (
-                    p.cost.cycles * self.burden(p.program.core.table_bytes),
+                    p.cost.cycles * self.burden(p.program.core.table_bytes) * p.shape_burden,
                     self.error(p.errors),
                 ),
             )
@@ -99,7 +99,8 @@ class Goal:
     def _burdened_score(self, point: Point) -> float:
         """The MDL, which may be negative, already charges for each entry."""
         score = self.score(point.errors, point.cost.cycles)
-        return score * self.burden(point.program.core.table_bytes) if score > 0 else score
+        burden = self.burden(point.program.core.table_bytes) * point.shape_burden
+        return score * burden if score > 0 else score
 
     def could_prefer(self, cycles: float, reaching: Sequence[Point]) -> bool:
         """Whether a model this slow could still be chosen over ones that reach the error."""

@@ -1,7 +1,6 @@
-"""Runs a Program along its inputs, to see whether its rounded output keeps a shape."""
+"""Whether a Program's rounded output keeps its shapes: by a proof, on every input, or a search."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,20 +8,34 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.box import box_points
-from gmdhgen.ir.operations import DTYPES, limits
+from gmdhgen.ir.enclosure import Enclosure
+from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import Program
+from gmdhgen.ir.reach import (
+    BLOCK_ROWS,
+    OPEN,
+    QUICKLY_LISTED,
+    every_input,
+    implied_ends,
+    input_count,
+    is_within,
+    promised_ends,
+    reach,
+    reach_in_range,
+)
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.model.front import ShapeCheck
-from gmdhgen.signature import Pin, Shape, Signature, nearest_count, single
+from gmdhgen.signature import Implied, Pin, Shape, Signature, nearest_count, single
 
-QUICKLY_LISTED = 2**17
 MOST_LISTED = 2**24
-_BLOCK_ROWS = 2**18
-_LINES = 96
+# For a direction that no flag asks for, fewer inputs are listed, and fewer lines searched.
+_MOST_LISTED_UNASKED = 2**21
+_LINES, _FEW_LINES = 96, 12
 _STEPS = 256
 # Where the output rises least, the search looks again, this many times closer.
 _ZOOMS = (16, 256)
-_ZOOMED = 48
+# A float that moves back by under this share of its largest value is put down to rounding.
+_ROUNDING = 2.0**-18
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,11 @@ class ShapeChecker:
         return self.signature.output.shape or Shape()
 
     @property
+    def directions(self) -> dict[int, int]:
+        """Those that were asked for, and those that the formula or the rows imply."""
+        return (self.signature.output.implied or Implied()).directions | self.shape.directions
+
+    @property
     def is_fixed(self) -> bool:
         return self.signature.output_type != "f32"
 
@@ -46,24 +64,9 @@ class ShapeChecker:
             return np.array([column.count_range for column in self.signature.inputs], float).T
         return self.signature.input_box.astype(np.float32).astype(float)
 
-    @cached_property
-    def clamp_ends(self) -> tuple[float, float]:
-        """Rounded inwards."""
-        low, high = self.shape.clamp or (-np.inf, np.inf)
-        if self.is_fixed:
-            counts = np.clip(
-                np.array([low, high]) / self.signature.output.step,
-                *limits(self.signature.output_type),
-            )
-            return math.ceil(counts[0] - 1e-6), math.floor(counts[1] + 1e-6)
-        ends, inward = np.array([low, high], np.float32), np.array([np.inf, -np.inf], np.float32)
-        is_outside = np.array([float(ends[0]) < low, float(ends[1]) > high])
-        low, high = np.where(is_outside, np.nextafter(ends, inward), ends).tolist()
-        return low + 0.0, high + 0.0
-
     def in_counts(self, pin: Pin) -> tuple[dict[int, float], float]:
         """The pin's place by input, and its value."""
-        low, high = self.clamp_ends
+        low, high = promised_ends(self.signature)
         if not self.is_fixed:
             return {at: single(x) for at, x in pin.inputs}, min(max(single(pin.value), low), high)
         row = self.signature.input_box[0]
@@ -78,86 +81,97 @@ class ShapeChecker:
         free = [at for at in program.core.used_inputs() if at not in places]
         if free and not self._can_list(free, QUICKLY_LISTED):
             return False
-        return all((self._run(program, rows) == value).all() for rows in self._every(free, places))
+        blocks = every_input(self.box, free, places)
+        return all((self._run(program, rows) == value).all() for rows in blocks)
 
-    def check(
-        self, program: Program, directions: Mapping[int, int], most_listed: int
-    ) -> ShapeCheck:
-        """`directions` has 1 for each input that the output is to rise along, and -1 for a fall.
-
-        The clamp and the pins hold by the way that the Program is built.
-        """
-        pinned = (at for pin in self.shape.pins for at, _ in pin.inputs)
-        used = sorted({*program.core.used_inputs(), *pinned})
-        is_listed = self._can_list(used, most_listed)
-        broken = {}
-        for position, sign in directions.items():
-            if position in used:
-                others = [at for at in used if at != position]
-                lines = (
-                    self._every_line(position, others)
-                    if is_listed
-                    else self._some_lines(program, position, sign)
+    def check(self, program: Program, most_listed: int) -> ShapeCheck | None:
+        """Of one output. None if it has no shapes. Pins hold by the way that a Program is built."""
+        signature, rules = self.signature, self.float_rules
+        promised, implied = promised_ends(signature), implied_ends(signature)
+        if self.shape == Shape() and not self.directions and implied == OPEN:
+            return None
+        enclosure, used = Enclosure(program.core, signature, rules), program.core.used_inputs()
+        broken, dips = {}, {}
+        for position, sign in self.directions.items():
+            if program.external or enclosure.is_monotone(position, sign):
+                continue
+            is_asked = position in self.shape.directions
+            most = most_listed if is_asked else min(most_listed, _MOST_LISTED_UNASKED)
+            if is_listed := self._can_list(used, most):
+                lines = self._every_line(position, [at for at in used if at != position])
+            else:
+                lines = self._some_lines(
+                    program, position, sign, _LINES if is_asked else _FEW_LINES
                 )
-                if (row := self._first_reversal(program, lines, sign)) is not None:
-                    steps = [column.step for column in self.signature.inputs]
-                    broken[position] = tuple(float(f"{x:.9g}") for x in row * steps)
-        is_whole = is_listed or not directions.keys() & used
-        return ShapeCheck("all_inputs" if is_whole else "searched", dict(directions), broken)
+            row, dip = self._reversal(program, lines, sign)
+            if row is not None:
+                steps = [column.step for column in signature.inputs]
+                broken[position] = tuple(float(f"{x:.9g}") for x in row * steps)
+            elif not is_listed:
+                dips[position] = dip
+        # A model of an earlier release kept its clamp by a proof of that time.
+        is_due = promised != OPEN and signature.output.implied is not None
+        is_held = not is_due or is_within(reach(program, signature, rules), promised)
+        return ShapeCheck(
+            "searched" if dips else "all_inputs",
+            {} if program.external else self.directions,
+            broken,
+            is_kept=is_held and not broken.keys() & self.shape.directions.keys(),
+            dips=dips,
+            overshoots=implied != OPEN
+            and not is_within(reach_in_range(program, signature, rules), implied),
+        )
 
     def _can_list(self, positions: list[int], most: int) -> bool:
-        return self.is_fixed and bool(np.prod(np.diff(self.box, axis=0)[0, positions] + 1) <= most)
-
-    def _every(
-        self, free: list[int], fixed: Mapping[int, float], block: int = _BLOCK_ROWS
-    ) -> Iterator[Floats]:
-        sizes = (np.diff(self.box, axis=0)[0, free] + 1).astype(int)
-        total = int(sizes.prod())
-        for start in range(0, total, block):
-            rows = np.tile(self.box[0], (min(block, total - start), 1))
-            if free:
-                rows[:, free] += np.transpose(np.unravel_index(start + np.arange(len(rows)), sizes))
-            rows[:, list(fixed)] = list(fixed.values())
-            yield rows
+        return self.is_fixed and input_count(self.box, positions) <= most
 
     def _every_line(self, position: int, others: list[int]) -> Iterator[Floats]:
         low, high = self.box[:, position].astype(int)
-        for start in range(low, high, _BLOCK_ROWS):
-            steps = np.arange(start, min(start + _BLOCK_ROWS, high) + 1.0)
-            for rows in self._every(others, {}, max(_BLOCK_ROWS // len(steps), 1)):
+        for start in range(low, high, BLOCK_ROWS):
+            steps = np.arange(start, min(start + BLOCK_ROWS, high) + 1.0)
+            for rows in every_input(self.box, others, {}, max(BLOCK_ROWS // len(steps), 1)):
                 yield _along(rows, position, steps)
 
-    def _some_lines(self, program: Program, position: int, sign: int) -> Iterator[Floats]:
-        """Right through the range, then ever closer where the output moves least, and at pins."""
+    def _some_lines(
+        self, program: Program, position: int, sign: int, lines: int
+    ) -> Iterator[Floats]:
+        """Right through the range, then closer where the output moves least, and at pins."""
         random, (low, high) = np.random.default_rng(position), self.box[:, position]
-        count = 1 if len(self.box.T) == 1 else _LINES
+        count = 1 if len(self.box.T) == 1 else lines
         starts = box_points(self.box, max(count, 2), random)[:count]
-        steps = np.linspace(low, high, _STEPS * (16 if count == 1 else 1) + 1)
-        yield (lines := self._representable(_along(starts, position, steps)))
-        rises = sign * np.diff(self._run(program, lines).astype(float), axis=1)
-        flattest = np.argsort(np.where(rises == 0, np.inf, rises).ravel(), kind="stable")[:_ZOOMED]
-        chosen = np.append(flattest, random.integers(rises.size, size=_ZOOMED))
-        centres = lines[:, :-1].reshape(-1, lines.shape[2])[chosen]
+        steps = np.linspace(low, high, _STEPS * (lines // 6 if count == 1 else 1) + 1)
+        yield (whole := self._representable(_along(starts, position, steps)))
+        rises = sign * np.diff(self._run(program, whole).astype(float), axis=1)
+        flattest = np.argsort(np.where(rises == 0, np.inf, rises).ravel(), kind="stable")
+        chosen = np.append(flattest[: lines // 2], random.integers(rises.size, size=lines // 2))
+        centres = whole[:, :-1].reshape(-1, whole.shape[2])[chosen]
         for pin in self.shape.pins:
             rows, places = starts.copy(), self.in_counts(pin)[0]
             rows[:, list(places)] = list(places.values())
             centres = np.vstack([centres, rows])
-        strides = [(high - low) / _STEPS / zoom for zoom in _ZOOMS] + [1.0] * self.is_fixed
-        for stride in strides:
-            near = centres[:, position, None] + stride * np.arange(-16, 48)
+        along = centres[:, position, None]
+        finest = 1.0 if self.is_fixed else np.spacing(np.abs(along).astype(np.float32))
+        for stride in (*((high - low) / _STEPS / zoom for zoom in _ZOOMS), finest):
+            near = along + stride * np.arange(-16, 48)
             yield self._representable(_along(centres, position, near.clip(low, high)))
 
     def _representable(self, rows: Floats) -> Floats:
         return rows.round() if self.is_fixed else rows.astype(np.float32).astype(float)
 
-    def _first_reversal(
+    def _reversal(
         self, program: Program, lines: Iterator[Floats], sign: int
-    ) -> Floats | None:
+    ) -> tuple[Floats | None, float]:
+        """A row at which the output has moved back by more than rounding, and the largest move."""
+        size, largest = 0.0, 0.0
         for rows in lines:
-            is_sound = sign * np.diff(self._run(program, rows).astype(float), axis=1) >= 0
-            if not is_sound.all():
-                return np.asarray(rows[:, 1:][~is_sound][0])
-        return None
+            values = sign * self._run(program, rows).astype(float)
+            with np.errstate(invalid="ignore"):
+                back = np.nan_to_num(np.maximum.accumulate(values, axis=1) - values, nan=np.inf)
+            size = max(size, np.abs(values[np.isfinite(values)]).max(initial=0))
+            if (is_broken := back > (0 if self.is_fixed else _ROUNDING * size)).any():
+                return np.asarray(rows[is_broken][0]), 0.0
+            largest = max(largest, float(back.max()))
+        return None, largest
 
     def _run(self, program: Program, rows: Floats) -> Values:
         flat: Values = rows.reshape(-1, rows.shape[-1]).astype(DTYPES[self.signature.input_type])

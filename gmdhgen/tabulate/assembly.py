@@ -18,7 +18,7 @@ from gmdhgen.ir.program import WORDS, Program
 from gmdhgen.ir.ranges import Ranges
 from gmdhgen.ir.tables import Table, float_table
 from gmdhgen.options import Arithmetic
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Range, Signature
 
 # Entries stay within so many spans of the output's range, as a tamed network does.
 _REACH = 1.2
@@ -83,6 +83,14 @@ class Assembler:
             return ends
         most = min(largest(self.word), largest(self.signature.output_type) << max(-unit.bits, 0))
         return ends.clip(-most, most).round()
+
+    def entry_bounds(self, bounds: Range, unit: Unit) -> Range:
+        """The entries whose results lie within these counts or floats."""
+        if self.word == "f32":
+            return bounds
+        counts = np.array(bounds) - self.signature.output.middle_count * unit.is_centred
+        low, beyond = np.ceil((counts + np.array([0, 1])) / 2.0**unit.bits).tolist()
+        return low, beyond - 1
 
     def entry_bytes(self, unit: Unit) -> int:
         low, high = self.in_entries(np.array(self.signature.output.observed), unit)

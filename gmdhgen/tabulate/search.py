@@ -9,6 +9,7 @@ import numpy as np
 
 from gmdhgen.cost.estimate import Cost, price
 from gmdhgen.ir.axes import Axis
+from gmdhgen.ir.reach import OPEN
 from gmdhgen.ir.tables import MOST_DEGREE, axis_bytes, entry_count
 from gmdhgen.model.front import Point
 from gmdhgen.selection.evaluator import Job
@@ -54,8 +55,21 @@ def plain_tables(job: Job) -> list[Point]:
     positions = np.flatnonzero(np.ptp(evaluator.train.x, axis=0)).tolist()
     if not (1 <= len(positions) <= _MOST_INPUTS and np.ptp(evaluator.train.y)):
         return []
+    goal, sheet = evaluator.goal, Sheet(evaluator, positions, is_free=False)
+    points = _searched(sheet, job)
+    points += own_knots(sheet, evaluator.lattice) if evaluator.lattice else []
+    # Entries that keep a shape take more pieces. Where bytes are short, a clamp may do better.
+    is_short = goal.budget.max_flash or not any(map(goal.accepts, points))
+    if is_short and (sheet.bounds != OPEN or evaluator.checker.directions):
+        free = _searched(Sheet(evaluator, positions, is_free=True), job)
+        points += [point for point in free if point not in points]
+    return points
+
+
+def _searched(sheet: Sheet, job: Job) -> list[Point]:
+    evaluator = job.evaluator
     try:
-        search = _TableSearch(Sheet(evaluator, positions), _FITS[job.effort])
+        search = _TableSearch(sheet, _FITS[job.effort])
     except (ValueError, OverflowError):
         return []
     is_exposed = not (evaluator.holds_rows_out or evaluator.is_complete)
@@ -63,7 +77,7 @@ def plain_tables(job: Job) -> list[Point]:
     aims = _AIMS if is_exposed and budget.limits_error else _AIMS[:1]
     for aim in (*aims, *_COMPOUND_AIMS) if budget.limits_error and budget.max_cycles else aims:
         search.run(aim)
-    return search.points + (own_knots(search.sheet, evaluator.lattice) if evaluator.lattice else [])
+    return search.points
 
 
 class _TableSearch:
@@ -77,14 +91,13 @@ class _TableSearch:
     def _survey(self) -> None:
         sheet, bits = self.sheet, self.sheet.evaluator.word_bits
         pairs = [*zip(sheet.profiles(), sheet.ends(), strict=True)]
+        is_straight = len(pairs) > 1 or (bits and sheet.evaluator.checker.shape.directions)
         self.spacers = {
             degree: [
                 [*(integer_spacers(*pair, degree, bits) if bits else float_spacers(*pair, degree))]
                 for pair in pairs
             ]
-            for degree in range(
-                1, (MOST_DEGREE if len(pairs) == 1 and not (bits and any(sheet.signs)) else 1) + 1
-            )
+            for degree in range(1, (1 if is_straight else MOST_DEGREE) + 1)
         }
         self.surveyed_rows = len(sheet.rows)
 
@@ -140,11 +153,17 @@ class _TableSearch:
             )
             if affordable := [point for point in reaching if self.goal.affords(point.cost)]:
                 smallest = min(point.cost.flash_bytes for point in affordable)
-                quickest = min(point.cost.cycles for point in affordable)
+                quickest = min(
+                    # Only straight pieces can be proved to keep a direction.
+                    point.cost.cycles * (point.shape_burden if kind.degree == 1 else 1)
+                    for point in affordable
+                )
                 # The estimates of two kinds may be in the wrong order.
                 if kind.cost.cycles > 1.05 * quickest:
                     room = min(room, _WORTHWHILE * smallest - kind.cost.flash_bytes)
             best = min(map(self._error, found), default=math.inf)
+            if kind.degree == 1 and all(point.shape_burden > 1 for point in reaching):
+                best = min((self._error(p) for p in found if p not in reaching), default=math.inf)
             if budget.limits_error and aim:
                 points = self._smallest_reaching(
                     kind, room, aim, max(_WORTHWHILE * best, aim) if best > aim else 0.9 * aim

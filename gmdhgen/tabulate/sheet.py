@@ -12,6 +12,7 @@ from gmdhgen.data.box import likely_box
 from gmdhgen.data.dataset import Dataset, spread
 from gmdhgen.ir.axes import Axis
 from gmdhgen.ir.program import Program
+from gmdhgen.ir.reach import OPEN, implied_ends, promised_ends
 from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.ir.tables import Table
 from gmdhgen.model.front import PLAIN_TABLE, Description, Point
@@ -19,7 +20,7 @@ from gmdhgen.selection.evaluator import Evaluator
 from gmdhgen.signature import Range
 from gmdhgen.tabulate.assembly import Assembler, Unit
 from gmdhgen.tabulate.entries import EntryFit
-from gmdhgen.tabulate.monotone import without_steps_back
+from gmdhgen.tabulate.monotone import between_its_knots, within_at_the_edges
 from gmdhgen.tabulate.profile import Profile, profiles_of
 
 _MOST_ROWS = 150_000
@@ -40,13 +41,20 @@ class Design(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, evaluator: Evaluator, positions: Sequence[int]) -> None:
+    """Unless `is_free`, straight pieces get entries that keep the range and the implied order."""
+
+    def __init__(self, evaluator: Evaluator, positions: Sequence[int], is_free: bool) -> None:
         self.evaluator, self.positions = evaluator, list(positions)
         self.assembler = Assembler(evaluator.signature, evaluator.arithmetic, positions)
         self.for_largest = evaluator.goal.budget.limits_largest_error
         self._take(evaluator.audit.first_rows(_MOST_ROWS))
-        self.shape = evaluator.checker.shape
-        self.signs = [self.shape.directions.get(at, 0) for at in positions]
+        checker, signature = evaluator.checker, evaluator.signature
+        directions = checker.shape.directions if is_free else checker.directions
+        self.signs = [directions.get(at, 0) for at in positions]
+        lows, highs = zip(promised_ends(signature), implied_ends(signature), strict=True)
+        # A float map's rounding passes its entries, so it needs a clamp in any case.
+        is_clamped = is_free or (len(positions) > 1 and not evaluator.word_bits)
+        self.bounds = OPEN if is_clamped else (max(lows), min(highs))
         self.pins = evaluator.pinned_rows(self.rows)
         self.active = spread(len(self.rows), _FIRST_ACTIVE_ROWS)
 
@@ -97,18 +105,8 @@ class Sheet:
     def through(self, design: Design, values: Floats) -> Program:
         """With straight pieces between these values at its knots. May raise OverflowError."""
         entries = self.assembler.in_entries(values, design.unit).clip(*self._entry_ends(design))
-        if design.axes[0].is_float:
-            table = self._float_table(design, entries)
-        else:
-            table = self.assembler.table(design.axes, 1, entries.round().astype(np.int64))
-        return self.assembler.program(table, design.offsets, design.unit)
-
-    def _float_table(self, design: Design, entries: Values) -> Table:
-        table = self.assembler.table(design.axes, design.degree, entries)
-        if len(design.axes) > 1 or not self.signs[0]:
-            return table
-        floats = ARITHMETIC[self.evaluator.goal.target.float_rules]
-        return without_steps_back(table, self.signs[0], floats)
+        entries = entries if design.axes[0].is_float else entries.round().astype(np.int64)
+        return self.assembler.program(self._table(design, entries), design.offsets, design.unit)
 
     def _fitted(self, design: Design) -> tuple[Program | None, float]:
         """The Program, unless it overflows, and its largest miss as a share of the allowed one."""
@@ -119,7 +117,7 @@ class Sheet:
             1 if is_float else 2.0**unit.bits * assembler.signature.output.step
         )
         pinned = np.c_[self._operands(self.pins, offsets), assembler.in_entries(self.pins.y, unit)]
-        pinned, ends = np.unique(pinned, axis=0), self._entry_ends(design)
+        pinned = np.unique(pinned, axis=0)
         # Being a count off at a pin is as bad as the worst miss elsewhere.
         pull = np.full(len(pinned), max(_PIN_PULL * weights.max(), 0 if is_float else 1.5))
         try:
@@ -130,13 +128,7 @@ class Sheet:
                     np.append(y[rows], pinned[:, -1] if is_float else pinned[:, -1].round()),
                 )
                 fit = EntryFit(axes, degree, *given, np.append(weights[rows], pull))
-                real = fit.real(self.for_largest)
-                if is_float:
-                    table = self._float_table(design, fit.confined(real, ends, self.signs))
-                else:
-                    table = assembler.table(
-                        axes, degree, fit.whole(real, ends, self.signs, self.for_largest)
-                    )
+                table = self._table(design, self._entries(design, fit))
                 misses: Floats = np.abs(table.value(ARITHMETIC["ieee"], *operands.T) - y) * weights
                 is_settled = (
                     misses.max() <= max(1.02 * misses[rows].max(), 1) or misses[rows].max() > 1.5
@@ -153,20 +145,43 @@ class Sheet:
             return self.evaluator.signature.counts_of(rows.x)[:, self.positions]
         return rows.x[:, self.positions].astype(np.float32) + np.array(offsets, np.float32)
 
+    def _entries(self, design: Design, fit: EntryFit) -> Values:
+        real, ends = fit.real(self.for_largest), self._entry_ends(design)
+        if design.axes[0].is_float:
+            return fit.confined(real, ends, self.signs)
+        return fit.whole(real, ends, self.signs, self.for_largest)
+
+    def _table(self, design: Design, entries: Values) -> Table:
+        axes, degree, _, unit = design
+        if degree > 1 or (self.bounds == OPEN and not any(self.signs)):
+            return self.assembler.table(axes, degree, entries)
+        bounds = self.assembler.entry_bounds(self.bounds, unit)
+        grid = entries.reshape([axis.pieces + 1 for axis in axes])
+        grid = within_at_the_edges(grid, axes, self._edges(design), bounds)
+        if axes[0].is_float and len(axes) == 1:
+            floats = ARITHMETIC[self.evaluator.goal.target.float_rules]
+            return between_its_knots(axes[0], grid, floats)
+        return self.assembler.table(axes, degree, grid.ravel())
+
+    def _edges(self, design: Design) -> Floats:
+        """For each axis, the operands at the ends of its input's range."""
+        box: Values = self.evaluator.checker.box[:, self.positions]
+        if design.axes[0].is_float:
+            box = box.astype(np.float32) + np.array(design.offsets, np.float32)
+        return np.asarray(box.T, float)
+
     def _entry_ends(self, design: Design) -> Floats:
-        """The least that each entry may be, and then the most. Entries keep a clamp for free."""
+        """The least that each entry may be, and then the most. Entries keep a range for free."""
         ends = np.tile(
             self.assembler.ends(design.unit)[:, None],
             math.prod(a.pieces * design.degree + 1 for a in design.axes),
         )
-        if self.shape.clamp and design.degree == 1 and design.unit == Unit():
-            # A knot well beyond the range may have to lie beyond the clamp too.
-            pairs = zip(design.axes, design.offsets, self.ends(), strict=True)
-            inside = [
-                a.knots - offset <= high + 0.02 * np.diff(a.knots)[-1] + 1 * (not a.is_float)
-                for a, offset, (_, high) in pairs
-            ]
+        if design.degree == 1:
+            # A knot beyond its input's range may have to lie beyond the output's too.
+            pairs = zip(design.axes, self._edges(design), strict=True)
+            inside = [a.knots == a.knots.clip(*edges) for a, edges in pairs]
             is_inside = reduce(np.logical_and.outer, inside).ravel()
-            ends[:, is_inside] = ends[:, is_inside].clip(*self.evaluator.checker.clamp_ends)
+            bounds = self.assembler.entry_bounds(self.bounds, design.unit)
+            ends[:, is_inside] = ends[:, is_inside].clip(*bounds)
         ends[:, np.arange(ends.shape[1]) % design.degree > 0] = [[-np.inf], [np.inf]]
         return ends

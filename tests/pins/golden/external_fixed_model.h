@@ -22,7 +22,7 @@ enum external_fixed_model_input {
 /* What one count is worth, and the range in counts. */
 #define EXTERNAL_FIXED_MODEL_SCALE_RAW 1.0f /* -8388608 .. 8388607 */
 #define EXTERNAL_FIXED_MODEL_SCALE_DIE 1.0f /* 0 .. 4096 */
-#define EXTERNAL_FIXED_MODEL_OUTPUT_SCALE 0.01f /* -41402 .. 40635 */
+#define EXTERNAL_FIXED_MODEL_OUTPUT_SCALE 0.01f /* -267711 .. 304497 */
 
 /* The counts nearest to a value, saturated. For a constant, the compiler works them out. */
 #define EXTERNAL_FIXED_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))

@@ -22,7 +22,7 @@ enum lot_model_input {
 /* What one count is worth, and the range in counts. */
 #define LOT_MODEL_SCALE_P_RAW 1.0f /* -480000 .. 8910000 */
 #define LOT_MODEL_SCALE_T_RAW 1.0f /* -5170000 .. 5190000 */
-#define LOT_MODEL_OUTPUT_SCALE 0.0625f /* 0 .. 16000 */
+#define LOT_MODEL_OUTPUT_SCALE 0.0625f /* -24766 .. 32766 */
 
 /* The counts nearest to a value, saturated. For a constant, the compiler works them out. */
 #define LOT_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
