@@ -1,161 +1,137 @@
 """How far the estimates of cycles, flash and RAM lie above what each chip's simulator measures.
 
-    python -m benchmarks.estimates --models FOLDER [--arithmetic fixed16]
-    python -m benchmarks.estimates --samples tables [--arithmetic fixed16]
+    python -m benchmarks.estimates --seed 2 --cache FOLDER [--measured]
 
-Models come from both searches, in several sizes. They are priced on training rows and run on
-test rows. In float, the last column is for a target file that gives only t_add and t_mul.
-With --samples they are random tables, or random networks with kinks, pins or curves, from other
-seeds than those that the prices were fitted to.
+The models are the shortlists of random fits. Each one's time is that of the slowest input that a
+long hunt finds. FOLDER keeps the fits, and each measurement under a hash of its C: empty it after a
+change to a simulator. `--measured` also holds the time that a measured build states against that
+hunt, which has another seed.
 """
 
 import argparse
+import hashlib
 import sys
-import warnings
 from collections.abc import Iterator
-from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-import gmdhgen
-from benchmarks.fixed_point import SPARE_CYCLES, SPARE_SHARE
-from benchmarks.tasks import Task, add_task_options, chosen_tasks
-from gmdhgen.arrays import Floats
-from gmdhgen.calibrate.sample_insertions import kink_samples, networks_with_curves, pinned_samples
-from gmdhgen.calibrate.sample_tables import table_sample
+from benchmarks.random_fits import random_fit
 from gmdhgen.chips.target import load_target, shipped_names
-from gmdhgen.cost.estimate import price
+from gmdhgen.cost.estimate import Cost, price
+from gmdhgen.data.dataset import spread
 from gmdhgen.emit.c import c_files
-from gmdhgen.ir.program import Program
-from gmdhgen.ir.simulate import core_inputs, timed_results
-from gmdhgen.model.file import read_model
-from gmdhgen.run.chip import run_harness
-from gmdhgen.run.harness import Harness
+from gmdhgen.ir.simulate import differing
+from gmdhgen.model.file import ModelFile
+from gmdhgen.pipeline.bench import NAME, Bench, timed_job
+from gmdhgen.pipeline.chips import check_rows
+from gmdhgen.run.chip import run_with
+from gmdhgen.run.hunt import slowest_input
 from gmdhgen.run.toolchain import ToolFailure
-from gmdhgen.signature import Signature
 
-OPERATIONS = {"grow": (14, 30, 100), "layered": (20, 100)}
-# The chip and the cycles that the models are fitted for.
-FITTED = {
-    "float32": ("atmega328p", 15000),
-    "fixed16": ("atmega328p", 2700),
-    "fixed32": ("cortex-m3", 500),
-}
-PRICED_ROWS = 2000
-TEST_ROWS = 1000
-RANDOM_TABLES = 18
-UNSEEN_SEED = 1000
-LEAST_CYCLES = 1500
-# In a shorter integer function, SPARE_CYCLES are more than SPARE_SHARE.
-LEAST_INTEGER_CYCLES = SPARE_CYCLES / SPARE_SHARE
+MOST_OF_A_FIT = 9
+HUNT_SEED, HUNT_EFFORT = 77, 2
 
 
 class Case(NamedTuple):
-    name: str
-    signature: Signature
-    program: Program
-    train: Floats
-    test: Floats
+    label: str
+    model: ModelFile  # of one point
+    estimate: Cost
+    real: Cost
+    stated_cycles: int | None
 
 
-def cases(task: Task, arithmetic: str, folder: Path, test_rows: int) -> Iterator[Case]:
-    """The points of each search's front that come nearest to the sizes above."""
-    rows = task.train.sample(PRICED_ROWS).x, task.test.sample(test_rows).x
-    for method, wanted in OPERATIONS.items():
-        path = folder / f"{task.name}.{method}.{arithmetic}.json"
-        if not path.exists():
-            chip, cycles = FITTED[arithmetic]
-            options = {"method": method, "max_cycles": cycles, "arithmetic": arithmetic}
-            with warnings.catch_warnings(action="ignore"):
-                fitted = gmdhgen.fit(task.train_path, target=chip, effort="quick", **options)
-            fitted.save(path)
-        model = read_model(path)
-        functions = [point.program.core for point in model.front]
-        sizes = np.array([each.adds + each.muls for each in functions])
-        for at in sorted({int(np.abs(sizes - size).argmin()) for size in wanted}):
-            yield Case(task.name, model.signature, model.front[at].program, *rows)
+def models(seed: int, folder: Path) -> Iterator[tuple[str, ModelFile]]:
+    for number in count():
+        fit = random_fit(seed, number, folder)
+        front = [point for point in fit.front if point.program.core.used_inputs()]
+        for at in spread(len(front), MOST_OF_A_FIT) if front else ():
+            alone = replace(fit, front=(front[at],), chosen=0, target=load_target(fit.target.name))
+            yield f"{seed}-{number}.{at}", alone
 
 
-def random_cases(kind: str, arithmetic: str, test_rows: int) -> Iterator[Case]:
-    seed, rows = UNSEEN_SEED, 2 * test_rows
-    if kind == "tables":
-        samples = [table_sample(seed + at, arithmetic, rows) for at in range(RANDOM_TABLES)]
-    else:
-        makers = [
-            partial(kink_samples, ("min", "abs", "max")),
-            pinned_samples,
-            networks_with_curves,
-        ]
-        samples = [each for make in makers for each in make(arithmetic, seed, rows)]
-    for at, (signature, program, x) in enumerate(samples):
-        yield Case(f"sample {at}", signature, program, x[test_rows:], x[:test_rows])
+def case_of(label: str, model: ModelFile, folder: Path, is_measured: bool = False) -> Case:
+    program, target = model.point.program, model.target
+    bench = Bench.of(target.name, target.clock_hz, None, None)
+    texts = c_files(NAME, model.signature, program, dialect=target.dialect(program.arithmetic))
+    rows = bench.thinned(check_rows(model), 0.04)
+    path = folder / hashlib.sha256(repr((texts, bench.toolchain)).encode()).hexdigest()[:16]
+    if not path.exists():
+        job, expected = timed_job(model, texts, rows)
+        run = run_with(bench.toolchain, job)
+        if differing(run.outputs, expected).any():
+            raise ToolFailure("its results are not those of the simulation")
+        found = slowest_input(bench.toolchain, job, program, target, HUNT_EFFORT, HUNT_SEED)
+        ram = run.ram_bytes + max(found.stack_bytes - run.stack_bytes, 0)
+        real = Cost(max(found.cycles, int(run.cycles.max())), run.flash_bytes, ram)
+        path.write_bytes(msgspec.json.encode(real))
+    real = msgspec.json.decode(path.read_bytes(), type=Cost)
+    stated = bench.trial(model, texts, rows).measured.cost.cycles if is_measured else None
+    return Case(label, model, price(program, target, rows), real, stated)
 
 
-def table_row(chip: str, arithmetic: str, chosen: list[Case]) -> str:
-    target, is_float = load_target(chip), arithmetic == "float32"
-    rules, dialect = target.float_rules, target.dialect(arithmetic)
-    cycles, flat, flash, ram, places, mismatches = [], [], [], [], [], 0
-    for name, signature, program, train, test in chosen:
-        cost = price(program, target, train)
-        if cost.flash_bytes > target.flash_bytes or cost.ram_bytes > target.ram_bytes:
-            continue
-        sources = c_files("model", signature, program, dialect=dialect)
-        rows = core_inputs(program, test, rules)
-        try:
-            run = run_harness(chip, Harness.timed(sources, "model", program, rows))
-        except ToolFailure as failure:
-            print(f"{chip}: a model of {name} is left out: {failure}", file=sys.stderr)
-            continue
-        expected, bits = timed_results(program, rows, rules), f"u{run.outputs.itemsize}"
-        mismatches += np.count_nonzero(run.outputs.view(bits) != expected.view(bits))
-        flash.append(cost.flash_bytes / run.flash_bytes - 1)
-        ram.append(cost.ram_bytes - run.ram_bytes)
-        slowest = run.cycles.max()
-        room = max(SPARE_SHARE * slowest, SPARE_CYCLES)
-        places.append(-1 if cost.cycles < slowest else int(cost.cycles > slowest + room))
-        if slowest >= (LEAST_CYCLES if is_float else LEAST_INTEGER_CYCLES):
-            cycles.append(cost.cycles / slowest - 1)
-            flat.append(price(program, replace(target, prices=None), train).cycles / slowest - 1)
-    cells = [
-        f"`{chip}`",
-        len(flash),
-        mismatches,
-        f"{min(cycles):.1%} to {max(cycles):.1%}" if cycles else "-",
-        f"{np.mean(cycles):.1%}" if cycles else "-",
-        f"{min(flash):.0%} to {max(flash):.0%}",
-        f"{min(ram)} to {max(ram)}",
-        ", ".join(str(places.count(place)) for place in (-1, 0, 1)),
-    ]
-    if is_float:
-        cells.append(f"{min(flat):.0%} to {max(flat):.0%}" if flat else "-")
+def table_row(title: str, cases: list[Case]) -> str:
+    excess = np.array(
+        [np.divide(astuple(c.estimate), np.maximum(astuple(c.real), 1)) for c in cases]
+    )
+    cells = [title, len(cases)]
+    for column in excess.T[:2] - 1:
+        spans = f"{column.min():.0%} to {column.max():.0%}"
+        cells += [int((column < 0).sum()), f"{np.median(column):.1%}", spans]
+    cells.append(int((excess[:, 2] < 1).sum()))
     return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def groups_of(model: ModelFile) -> list[str]:
+    program = model.point.program
+    kinds = {
+        "Classifiers" if program.is_classifier else f"`{program.arithmetic}`": True,
+        "With curves or maps": program.core.tables,
+        "With step tables": program.core.steps,
+        "With several outputs": program.outputs > 1,
+    }
+    return [f"`{model.target.name}`", *(name for name, holds in kinds.items() if holds), "All"]
+
+
+def report(cases: list[Case]) -> None:
+    print("| Models | | Cycles: low | Median | Range | Flash: low | Median | Range | RAM: low |")
+    print("|---|" + "--:|" * 8)
+    chips = [f"`{name}`" for name in shipped_names()]
+    groups = {group for case in cases for group in groups_of(case.model)}
+    for group in sorted(groups, key=lambda g: (g == "All", g not in chips, g[0] != "`", g)):
+        print(table_row(group, [case for case in cases if group in groups_of(case.model)]))
+    for label, model, estimate, real, _ in cases:
+        if min(np.subtract(astuple(estimate), astuple(real))) < 0:
+            print(f"Low: {label}, {', '.join(groups_of(model)[:-1])}: {estimate} for {real}")
+    if stated := [
+        case.stated_cycles / case.real.cycles - 1 for case in cases if case.stated_cycles
+    ]:
+        print(
+            f"Measured times: {sum(each < 0 for each in stated)} of {len(stated)} are low. They "
+            f"are {min(stated):.1%} to {max(stated):.1%} over, median {np.median(stated):.1%}."
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    add_task_options(parser)
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("--models", type=Path, help="a folder that keeps the fits")
-    source.add_argument("--samples", choices=("tables", "networks"), help="random models instead")
+    parser.add_argument("--cache", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--models", type=int, default=500, help="of all chips together")
     parser.add_argument("--chips", nargs="+", choices=shipped_names(), default=shipped_names())
-    parser.add_argument("--arithmetic", choices=FITTED, default="float32")
-    parser.add_argument("--rows", type=int, default=TEST_ROWS, help="the most test rows to run")
-    options = parser.parse_args()
-    arithmetic, rows = options.arithmetic, options.rows
-    if options.samples:
-        chosen = [*random_cases(options.samples, arithmetic, rows)]
-    else:
-        tasks = chosen_tasks(parser, options)
-        chosen = [case for task in tasks for case in cases(task, arithmetic, options.models, rows)]
-    last = "Under, within, over" + " | Cycles, flat prices" * (arithmetic == "float32")
-    print(f"| Chip | Models | Mismatches | Cycles | Mean | Flash | RAM, bytes | {last} |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|" + "--:|" * (arithmetic == "float32"))
-    for chip in options.chips:
-        if arithmetic == "float32" or load_target(chip).offers(arithmetic):
-            print(table_row(chip, arithmetic, chosen), flush=True)
+    parser.add_argument("--measured", action="store_true")
+    options, cases = parser.parse_args(), []
+    options.cache.mkdir(parents=True, exist_ok=True)
+    for label, model in islice(models(options.seed, options.cache), options.models):
+        try:
+            if model.target.name in options.chips:
+                cases.append(case_of(label, model, options.cache, options.measured))
+        except ToolFailure as failure:
+            print(f"{label} is left out on {model.target.name}: {failure}", file=sys.stderr)
+    report(cases)
 
 
 if __name__ == "__main__":

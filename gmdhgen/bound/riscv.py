@@ -7,7 +7,16 @@ from functools import partial
 from gmdhgen.bound import bits
 from gmdhgen.bound.bits import NO, YES, Bits, field, inverted, known
 from gmdhgen.bound.machine import Instruction, State, code_at, unsupported
-from gmdhgen.bound.wide import DECODERS, MARGIN, RETURN, STACK_TOP, Timer, WideCore, given_row
+from gmdhgen.bound.wide import (
+    DECODERS,
+    MARGIN,
+    NO_LINE,
+    RETURN,
+    STACK_TOP,
+    Timer,
+    WideCore,
+    given_row,
+)
 
 _NAMES = [
     *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
@@ -102,7 +111,7 @@ class RiscV(WideCore):
             name, words = mnemonic.removeprefix("c."), re.findall(r"[-\w]+", operands)
             if form := _IN_FULL.get((name, len(words))):
                 name, *words = form.format(*words).split()
-            cycles, taken = self.timer(mnemonic, operands)
+            cycles, taken = self.timer((mnemonic, operands), NO_LINE)
             plain = Instruction(address + size, cycles + taken, idle_cycles=cycles)
             try:
                 return self._completed(plain, address, name, words)

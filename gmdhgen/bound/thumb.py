@@ -7,7 +7,17 @@ from functools import partial
 from gmdhgen.bound import bits
 from gmdhgen.bound.bits import MAYBE, NO, YES, Bits, field, inverted, joined, known
 from gmdhgen.bound.machine import Effect, Instruction, State, code_at, unsupported
-from gmdhgen.bound.wide import DECODERS, MARGIN, RETURN, STACK_TOP, Timer, WideCore, given_row
+from gmdhgen.bound.wide import (
+    DECODERS,
+    MARGIN,
+    NO_LINE,
+    RETURN,
+    STACK_TOP,
+    Line,
+    Timer,
+    WideCore,
+    given_row,
+)
 
 _SP, _LR, _PC, _N, _Z, _C, _V = range(13, 20)
 _NUMBERS = {f"r{n}": n for n in range(13)}
@@ -56,24 +66,26 @@ class Thumb(WideCore):
     def decode(self, address: int) -> Instruction:
         if address in self._in_it_blocks:
             return self._in_it_blocks[address]
-        code = code_at(self.constants, address, 18)
+        code = code_at(self.constants, address, 22)
         # The disassembler knows an instruction's condition only if it reads the IT before it.
         count = 5 if code[1] == 0xBF and code[0] & 15 else 1
-        lines = list(DECODERS["arm"].disasm_lite(code, address, count))
+        lines = list(DECODERS["arm"].disasm_lite(code, address, count + 1))
         if not lines or address not in self.constants:
             return unsupported(address, code[:4].hex())
-        mnemonic = lines[0][2]
+        mnemonic, following = lines[0][2], [*(line[2:] for line in lines[1:]), NO_LINE]
         if count == 1:
             is_branch = re.fullmatch(rf"b({'|'.join(_TESTS | _OPPOSITES)})(\.w)?", mnemonic)
-            return self._instruction(lines[0], is_conditional=bool(is_branch))
-        for line in lines[1 : len(mnemonic)]:
-            self._in_it_blocks[line[0]] = self._instruction(line, is_conditional=True)
-        return Instruction(address + 2, self.timer(mnemonic, lines[0][3])[0])
+            return self._instruction(lines[0], following[0], is_conditional=bool(is_branch))
+        for line, after in zip(lines[1 : len(mnemonic)], following[1:], strict=False):
+            self._in_it_blocks[line[0]] = self._instruction(line, after, is_conditional=True)
+        return Instruction(address + 2, self.timer(lines[0][2:], following[0])[0])
 
-    def _instruction(self, line: tuple[int, int, str, str], is_conditional: bool) -> Instruction:
+    def _instruction(
+        self, line: tuple[int, int, str, str], following: Line, is_conditional: bool
+    ) -> Instruction:
         address, size, mnemonic, operands = line
         name = mnemonic.removesuffix(".w")
-        plain = Instruction(address + size, sum(self.timer(mnemonic, operands)))
+        plain = Instruction(address + size, sum(self.timer(line[2:], following)))
         try:
             if is_conditional:
                 name, plain = name[:-2], plain._replace(condition=_condition(name[-2:]))

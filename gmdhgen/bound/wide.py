@@ -7,8 +7,11 @@ import capstone
 from gmdhgen.bound.bits import Bits, known, unknown
 from gmdhgen.bound.machine import State, known_bytes
 
-# From the mnemonic and the operands: the cycles, and how many more it takes to jump.
-Timer = Callable[[str, str], tuple[int, int]]
+# An instruction's mnemonic and operands.
+Line = tuple[str, str]
+NO_LINE = ("", "")
+# From an instruction and the next: its cycles, and how many more it takes to jump.
+Timer = Callable[[Line, Line], tuple[int, int]]
 DECODERS = {
     "arm": capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS),
     "riscv": capstone.Cs(

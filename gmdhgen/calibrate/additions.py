@@ -18,6 +18,7 @@ from gmdhgen.calibrate.fitting import (
 )
 from gmdhgen.calibrate.meter import Measurement
 from gmdhgen.calibrate.sample_insertions import (
+    flushed_samples,
     kink_samples,
     networks,
     networks_with_curves,
@@ -48,6 +49,7 @@ class Addition(NamedTuple):
 _IN_NETWORKS = [
     Addition(("choices", "choice_routines"), partial(kink_samples, ("min", "max")), networks),
     Addition(("signs",), partial(kink_samples, ("abs",)), networks),
+    Addition(("flushes",), flushed_samples, networks),
     Addition(("equalities", "equality_routine"), pinned_samples, networks),
     Addition(("inner_tables",), networks_with_curves, networks),
     Addition(STEP_NAMES, step_samples, step_bases, is_uneven=True),
@@ -103,7 +105,9 @@ def _fitted(
 
     def unexplained(sample: SampleModel, run: Measurement, shape: Shape) -> Floats:
         program = sample.program
-        cycles = over_rows(run.cycles) - over_rows(operand_cycles(program, prices, sample.rows))
+        cycles = over_rows(run.cycles) - over_rows(
+            operand_cycles(program, prices, sample.core_rows)
+        )
         code = FLASH_SCALE * (run.flash_bytes - program.core.table_bytes)
         whole = np.array([cycles, code, RAM_SCALE * run.ram_bytes + SPARE_RAM_BYTES])
         return np.asarray(whole - [shape.total(prices, figure) for figure in FIGURES])

@@ -16,7 +16,7 @@ from gmdhgen.calibrate.probes import float_prices
 from gmdhgen.calibrate.sample_models import SampleModel, chained, degenerate, grown, layered
 from gmdhgen.chips.prices import OperandOrder, PriceList, Prices, Table
 from gmdhgen.chips.target_file import FloatRules
-from gmdhgen.cost.estimate import slowest
+from gmdhgen.cost.estimate import slowest_operands
 from gmdhgen.cost.operands import operation_cycles
 from gmdhgen.cost.shape import Shape
 from gmdhgen.ir.simulate import simulate, trace
@@ -67,9 +67,10 @@ def calibrate_floats(meter: Meter) -> dict[str, object]:
         ram=fitter.ram(_LEAST_RAM, runs),
     )
     prices = PriceList("float", tables, t_add, t_mul)
-    # Typical is the mean of each operation, and an equal share of all else in the slowest rows.
+    # Typical is the mean of each operation, and an equal share of all else for the slowest input.
     means = np.array([each.mean(axis=1).sum() for each in (sums, products)]) / counts.sum(axis=0)
-    rest = np.array([*map(slowest, library)]) + [shape.total(prices, "glue") for shape in shapes]
+    rest = np.array([slowest_operands(each.program, prices) for each in samples])
+    rest += [shape.total(prices, "glue") for shape in shapes]
     rest -= counts @ (means + np.array([t_add, t_mul]))
     call, share = nearest([(1, each) for each in counts.sum(axis=1)], rest, sizes)
     typical = priced(["call", "adds", "muls"], np.append(call, means + share))

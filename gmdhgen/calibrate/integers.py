@@ -69,7 +69,7 @@ def calibrate_integers(meter: Meter, arithmetic: Arithmetic, given: FixedPoint) 
     # Calibration reads no rough price, so the two times play no part.
     probed = PriceList("integer", tables, 0, 0)
     means = np.array([run.cycles.mean() for run in runs])
-    rest = means - [operand_cycles(each.program, probed, each.rows).mean() for each in samples]
+    rest = means - [operand_cycles(each.program, probed, each.core_rows).mean() for each in samples]
     rest -= [shape.total(probed, "glue") for shape in shapes]
     glue = fitter.nearest(body, rest, softened(means)) | tables.glue
     tables = replace(tables, glue=glue, typical=_typical(glue, samples, runs))

@@ -39,7 +39,18 @@ def float_prices(meter: Meter) -> list[tuple[float, Table]]:
         ordinary = float(cycles[:_ORDINARY_PAIRS].mean())
         bits = np.vstack([pairs.T, results]).view(np.uint32)
         found.append((round(ordinary, 1), _operand_prices(kind, bits, cycles - ordinary)))
+    tiny, hazards = _subnormal_pairs()
+    slower = timed("x[0] * x[1]", tiny) - empty_call - cycles.max()
+    found[1][1]["subnormal"] = round(max(float((slower / hazards).max()), 0.0), 1)
     return found
+
+
+def _subnormal_pairs() -> tuple[Singles, Floats]:
+    """Factors with a subnormal among them or as their product, and the hazards of each pair."""
+    small, large = np.ldexp(1.7, [-149, -148, -140, -128]), (1.7, 1.7e9)
+    pairs = [(a, b, 1) for a in small for b in large] + [(b, a, 1) for a in small for b in large]
+    pairs += [(a, a, 2) for a in small] + [(a * 2**70, 1.7 * 2**-70, 1) for a in small]
+    return np.array(pairs, np.float32)[:, :2], np.array(pairs)[:, 2]
 
 
 def factor_prices(meter: Meter, word: str, product: ProductSpelling) -> Table:
@@ -86,6 +97,6 @@ def _varied_pairs(count: int) -> Singles:
     pairs = np.ldexp(pairs, 1 - digits) * random.choice([-1, 1], (count, 2))
     kind = random.random(count)
     gaps = random.integers(0, np.where(kind < 0.55, 10, 36))
-    close = -pairs[:, 0] * (1 + np.ldexp(random.random(count), -random.integers(0, 16, count)))
+    close = -pairs[:, 0] * (1 + np.ldexp(random.random(count), -random.integers(0, 24, count)))
     pairs[:, 1] = np.select([kind < 0.2, kind < 0.25], [close, 0], np.ldexp(pairs[:, 1], -gaps))
     return random.permuted(pairs, axis=1).astype(np.float32)

@@ -12,7 +12,7 @@ from gmdhgen.calibrate.sample_integers import integer_sample
 from gmdhgen.calibrate.sample_models import SampleModel, grown, sample_of
 from gmdhgen.ir.assembly import integer_program, whole_program
 from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, Axis, bits_of
-from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.builder import Builder, with_prepared_inputs
 from gmdhgen.ir.operations import BITS, KINKS, LITERALS, Op
 from gmdhgen.ir.program import WORDS, Function, result_name
 from gmdhgen.ir.ranges import Ranges, prove_safe
@@ -57,6 +57,17 @@ def kink_samples(
 
     bases = enumerate(networks(arithmetic, first_seed, rows))
     return [_with_inserted(base, kink, number, most=1 + number) for number, base in bases]
+
+
+@cache
+def flushed_samples(arithmetic: str) -> list[SampleModel]:
+    """Every input is flushed, so the operands are those of the same networks without."""
+
+    def flush(builder: Builder, at: int, position: int) -> int:
+        return builder.apply("flush", at, immediates=(2.0 ** -(30 + position),))
+
+    bases = networks(arithmetic)
+    return [_with_core(base, with_prepared_inputs(base.program.core, flush)) for base in bases]
 
 
 @cache

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Floats, Values
 from gmdhgen.emit.c import c_files
 from gmdhgen.ir.assembly import float_program
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.program import Function, Program
+from gmdhgen.ir.simulate import core_inputs
 from gmdhgen.signature import Column, Signature
 
 NAME = "specimen"
@@ -24,6 +25,10 @@ class SampleModel(NamedTuple):
     signature: Signature
     program: Program
     rows: Floats
+
+    @property
+    def core_rows(self) -> Values:
+        return core_inputs(self.program, self.rows, "ieee")
 
     @property
     def sources(self) -> dict[str, str]:

@@ -23,6 +23,7 @@ class Rough(NamedTuple):
 ADDED: dict[str, dict[Family, Rough]] = {
     "choices": {"float": Rough(1.5, flash=150, ram=16), "integer": Rough(6, flash=60, ram=4)},
     "signs": {"float": Rough(0.5, flash=80, ram=12), "integer": Rough(6, flash=60, ram=4)},
+    "flushes": {"float": Rough(0.5, flash=120, ram=12)},
     "choice_routines": {"float": Rough(flash=400)},  # one for min, one for max
     "equalities": {"float": Rough(1.5, flash=150, ram=16), "integer": Rough(6, flash=60, ram=4)},
     "equality_routine": {"float": Rough(flash=200)},
@@ -170,6 +171,8 @@ SUM_NAMES = ["each", "zero", "negligible", "vanishes", "first_zero", "second_lar
 SUM_NAMES += ["opposite", "unaligned", "gap_bits", "gap_bytes", "carry", "cancels", "lost_bits"]
 SUM_NAMES += ["lost_bytes"]
 PRODUCT_NAMES = ["each", "zero", "carry", *_of_each_operand("ones", "zero_bytes", "low_width")]
+# The most that a subnormal operand or result adds. `ir/subnormals.py` counts them.
+PRODUCT_NAMES += ["subnormal"]
 FACTOR_NAMES = ["each", *_of_each_operand("negative", "ones", "width", "low_width", "high_width")]
 
 

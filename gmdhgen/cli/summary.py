@@ -58,7 +58,6 @@ def summary(model: ModelFile) -> list[str]:
         *by_output(model, both_lines),
         *assurances(model),
         cost_caveat(model),
-        *_float_caution(model),
         *original_lines(model),
     ]
     return [
@@ -88,13 +87,6 @@ def _output_lines(model: ModelFile) -> list[str]:
     if not Goal(model.budget, model.target).reaches(model.point.errors):
         why = "is furthest over its limit"
     return [f"The outputs are {names}, from {_inputs_text(model)}.", f"{worst!r} binds: it {why}."]
-
-
-def _float_caution(model: ModelFile) -> list[str]:
-    is_float = model.point.program.arithmetic == "float32"
-    if not (is_float and model.met and model.budget.max_cycles) or model.measured:
-        return []
-    return ["Tiny inputs and sums that cancel can take longer; build --on target hunts for them."]
 
 
 def _inputs_text(model: ModelFile) -> str:

@@ -141,7 +141,7 @@ def _cost_lines(verdict: "Verification") -> list[str]:
     return [
         f"Time is {held}; the mean is {run.cycles.mean():.0f} cycles, and the estimate was "
         f"{measured.estimate.cycles}. The stack takes {measured.stack_bytes} bytes.",
-        *time_texts(measured, model.signature),
+        *time_texts(measured),
         f"All is measured with {measured.built_with}.",
         f"Prices {model.target.provenance}.",
     ]

@@ -8,21 +8,25 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from gmdhgen.arrays import Floats
+from gmdhgen.arrays import Floats, Values
 from gmdhgen.chips.price_names import added_names
 from gmdhgen.chips.prices import FIGURES, Counts, PriceList
 from gmdhgen.chips.target import Target
 from gmdhgen.cost.lookup_counts import Outline, lookup_counts
-from gmdhgen.cost.operands import operation_cycles, table_cycles
+from gmdhgen.cost.operands import FloatCycles, operation_cycles
 from gmdhgen.cost.shape import Shape
+from gmdhgen.cost.spread_rows import spread_rows
 from gmdhgen.cost.table_counts import is_lone_table
 from gmdhgen.ir.program import WORDS, Program
 from gmdhgen.ir.simulate import core_inputs, trace
+from gmdhgen.ir.subnormals import flushed, subnormal_hazards
 
 # `cycles` stands for the slowest of this many rows.
 _ROWS_COVERED = 1000
 # In cycles: a few instructions more or less are a large share of a short integer function.
 _LEAST_MARGIN = 10
+# What a subnormal number adds to a product where that was not measured, as a share of its time.
+_ROUGH_SUBNORMAL = 5.5
 _HALF_NORMAL_DEVIATION = math.sqrt(1 - 2 / math.pi)
 
 
@@ -75,7 +79,10 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
     if program.is_classifier or is_lone_table(core):
         cycles = _with_margin(glue, prices)
     elif rows is not None:
-        cycles = _with_margin(slowest(operand_cycles(program, prices, rows)) + glue, prices)
+        cycles = slowest_operands(program, prices) + glue
+        if prices.family == "float" and (each := _subnormal_price(prices)):
+            cycles += each * subnormal_hazards(program)
+        cycles = _with_margin(cycles, prices)
     else:
         counts = {"adds": core.adds, "muls": core.muls, "inputs": len(core.loaded_inputs())}
         cycles = typical_size(
@@ -104,27 +111,49 @@ def rough_prices(program: Program, target: Target) -> list[str]:
     return [name for name in needed if any(name not in table for table in tables)]
 
 
+def for_chip(program: Program, target: Target, is_sparing: bool = False) -> Program:
+    """With values flushed that are too small to matter, if that shortens its time on this chip."""
+    prices = target.price_list(program.arithmetic)
+    if prices.family != "float" or not (each := _subnormal_price(prices)):
+        return program
+    safer = flushed(program, is_sparing)
+    if not (added := safer.core.count("flush") - program.core.count("flush")):
+        return program
+    saved = each * (subnormal_hazards(program) - subnormal_hazards(safer))
+    return safer if saved > prices.total("glue", {"flushes": added}) else program
+
+
 def row_cycles(program: Program, target: Target, rows: Floats) -> Floats:
-    """The likeliest cycles of each row, with no margin."""
+    """The likeliest cycles of each row of a table, with no margin."""
     prices = target.price_list(program.arithmetic)
     glue = Shape(program, prices.tables.shifts).total(prices, "glue")
-    return operand_cycles(program, prices, rows) + glue
+    return operand_cycles(program, prices, core_inputs(program, rows, "ieee")) + glue
 
 
-def operand_cycles(program: Program, prices: PriceList, rows: Floats) -> Floats:
-    """For each row: the float library's cycles, or those of integer products beyond their mean."""
-    core, tables = program.core, prices.tables
-    if prices.family != "float" and not tables.mul:
+def operand_cycles(program: Program, prices: PriceList, rows: Values) -> Floats:
+    """For each row of the timed function's arguments: the float library's cycles, or those of
+    integer products beyond their mean.
+    """
+    if prices.family != "float" and not prices.tables.mul:
         return np.zeros(len(rows))
-    if program.is_fixed:
-        values = trace(core, core_inputs(program, rows, "ieee"), "ieee")
-        return operation_cycles(core, values, "mul_high", tables.mul)
     # A last bit does not change the time, and IEEE is the quickest to simulate.
-    values = trace(core, rows, "ieee")
-    ordinary = core.count("add") * prices.t_add + core.count("mul") * prices.t_mul
-    sums = operation_cycles(core, values, "add", tables.add)
-    sums += table_cycles(core, values, prices)
-    return ordinary + sums + operation_cycles(core, values, "mul", tables.mul)
+    values = trace(program.core, rows, "ieee")
+    if program.is_fixed:
+        return operation_cycles(program.core, values, "mul_high", prices.tables.mul)
+    return FloatCycles(program.core, values, prices).rows
+
+
+def slowest_operands(program: Program, prices: PriceList) -> float:
+    """`operand_cycles` for the slowest input in range."""
+    rows = spread_rows(program)
+    if program.is_fixed:
+        return slowest(operand_cycles(program, prices, rows))
+    library = FloatCycles(program.core, trace(program.core, rows, "ieee"), prices)
+    return slowest(library.rows) + library.cancelling()
+
+
+def _subnormal_price(prices: PriceList) -> float:
+    return float(prices.tables.mul.get("subnormal", _ROUGH_SUBNORMAL * prices.t_mul))
 
 
 def _added_counts(shape: Shape, prices: PriceList) -> dict[str, int]:

@@ -19,6 +19,13 @@ RowCounts = dict[str, NDArray[Any]]
 _FRACTION = (1 << 23) - 1
 _LOW_BITS = (1 << 13) - 1
 _WIDEST_GAP = 26
+# A sum that loses so many bits on some row can lose them all on another.
+_TELLING_LOSS = 8
+# The slowest sums: neighbours of opposite signs, in each order, and what is left of them.
+_NEAR = np.array([[1.5, -1.5, 2**-23 - 1.5, 1.5 - 2**-23]], np.float32)
+_CANCELLED = np.array([_NEAR, np.roll(_NEAR, 2), _NEAR + np.roll(_NEAR, 2)]).view(np.uint32)
+# What such a sum adds where it was not measured, as a share of an ordinary one's time.
+_ROUGH = 2.0
 
 
 def operation_cycles(
@@ -30,37 +37,67 @@ def operation_cycles(
         operands = np.array([[values[pair[side]] for pair in pairs] for side in (0, 1)])
     else:
         operands = _operands_and_results(function, values, kind, prices.get("order", "written"))
-    return _cycles(operands, len(values[0]), kind, prices)
+    return np.asarray(np.zeros(len(values[0])) + _cycles(operands, kind, prices).sum(axis=0))
 
 
-def table_cycles(function: Function, values: Sequence[Values], prices: PriceList) -> Floats:
-    """For each row of a trace, the float library's whole time inside the tables."""
-    cycles = np.zeros(len(values[0]))
-    tables = {"add": (prices.t_add, prices.tables.add), "mul": (prices.t_mul, prices.tables.mul)}
+class FloatCycles:
+    """The float library's whole time for each row of a trace, inside the tables too."""
 
-    def timed(kind: str, apply: np.ufunc, a: Values, b: Values) -> Values:
-        (mean, table), result = tables[kind], apply(a, b)
+    def __init__(self, function: Function, values: Sequence[Values], prices: PriceList) -> None:
+        self._function, self._prices = function, prices
+        inner, tables = _inner_operands(function, values), prices.tables
+        self.rows = np.zeros(len(values[0]))
+        for kind, mean, table in (
+            ("mul", prices.t_mul, tables.mul),
+            ("add", prices.t_add, tables.add),
+        ):
+            own = _operands_and_results(function, values, kind, table.get("order", "written"))
+            bits, each = own, _cycles(own, kind, table)
+            if inner[kind]:
+                # The compiler may hand either operand to the library first.
+                more = np.concatenate(inner[kind], axis=1)
+                orders = [_cycles(pair, kind, table) for pair in (more, more[[1, 0, 2]])]
+                bits, each = np.hstack([own, more]), np.vstack([each, np.maximum(*orders)])
+            self.rows += mean * len(each) + each.sum(axis=0)
+        self._sums, self._sum_cycles = bits, each
+
+    def cancelling(self) -> float:
+        """How much longer the slowest row takes, if each input is moved to make a sum cancel."""
+        table, results = self._prices.tables.add, self._sums[2].view(np.float32)
+        cancels = (results.min(axis=1) < 0) & (results.max(axis=1) > 0)
+        cancels |= sum_counts(self._sums)["lost_bits"].max(axis=1) >= _TELLING_LOSS
+        if not (most := min(len(self._function.loaded_inputs()), int(cancels.sum()))):
+            return 0.0
+        worst = _cycles(_CANCELLED, "add", table).max() if table else _ROUGH * self._prices.t_add
+        gains = np.sort((worst - self._sum_cycles[cancels]).clip(min=0), axis=0)[-most:]
+        return float((self.rows + gains.sum(axis=0)).max() - self.rows.max())
+
+
+def _inner_operands(function: Function, values: Sequence[Values]) -> dict[str, list[NDArray[Any]]]:
+    """The bits of the operands and results of the sums and products inside the tables."""
+    found: dict[str, list[NDArray[Any]]] = {"add": [], "mul": []}
+
+    def noted(kind: str, apply: np.ufunc, a: Values, b: Values) -> Values:
+        result = apply(a, b)
         singles = np.array(np.broadcast_arrays(a, b, result), np.float32)
-        bits = singles.view(np.uint32).reshape(3, -1, len(cycles))
-        # The compiler may hand either operand to the library first.
-        orders = [_cycles(each, len(cycles), kind, table) for each in (bits, bits[[1, 0, 2]])]
-        cycles[:] += mean * bits.shape[1] + np.maximum(*orders)
+        found[kind].append(singles.view(np.uint32).reshape(3, -1, len(values[0])))
         return np.asarray(result)
 
-    add, mul = partial(timed, "add", np.add), partial(timed, "mul", np.multiply)
+    add, mul = partial(noted, "add", np.add), partial(noted, "mul", np.multiply)
     floats = ARITHMETIC["ieee"]._replace(add=add, mul=mul)
     with np.errstate(all="ignore"):
         for op in function.ops:
             if op.table:
                 op.table.value(floats, *(values[at] for at in op.operands))
-    return cycles
+    return found
 
 
-def _cycles(operands: NDArray[Any], rows: int, kind: str, prices: Table) -> Floats:
-    cycles = np.full(rows, prices.get("each", 0.0) * operands.shape[1])
+def _cycles(operands: NDArray[Any], kind: str, prices: Table) -> Floats:
+    """For each operation and row."""
+    cycles = np.full(operands.shape[1:], float(prices.get("each", 0.0)))
     for name, count in COUNTERS[kind](operands).items() if operands.size else ():
         if price := prices.get(name):
-            cycles += price * count.sum(axis=0, dtype=np.int32)
+            cycles += price * count
     return cycles
 
 

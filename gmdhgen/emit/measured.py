@@ -3,7 +3,6 @@
 from gmdhgen.model.file import ModelFile
 from gmdhgen.model.measurement import Measurement
 from gmdhgen.quantities import counted, format_time
-from gmdhgen.signature import Signature
 
 _ASSUMPTIONS = (
     "no interrupts, no wait states, this compiler and these flags, and the core's timing table "
@@ -15,9 +14,9 @@ def measured_caveat(model: ModelFile, measured: Measurement) -> str:
     program, target = model.point.program, model.target
     how = "a cycle-exact simulator" if target.timing == "exact" else "a model of the core's timings"
     texts = [f"Time and memory were measured with {measured.built_with}, on {how}."]
-    if measured.cost.cycles > max(measured.slowest, measured.bound or 0):
+    if target.timing == "hardware" and measured.cost.cycles == measured.estimate.cycles:
         texts.append("Time is still the estimate from prices timed on hardware, as that is longer.")
-    texts += [*time_texts(measured, model.signature), "RAM includes the stack."]
+    texts += [*time_texts(measured), "RAM includes the stack."]
     if program.is_fixed:
         texts.append("The cost is that of the integer function, without the float wrapper.")
     if program.external:
@@ -27,7 +26,7 @@ def measured_caveat(model: ModelFile, measured: Measurement) -> str:
     return " ".join([*texts, target.note]).rstrip()
 
 
-def time_texts(measured: Measurement, signature: Signature) -> list[str]:
+def time_texts(measured: Measurement) -> list[str]:
     slowest = f"The slowest of {counted(measured.tried, 'input')} took {measured.slowest} cycles"
     if measured.bound is not None:
         return [
@@ -35,13 +34,11 @@ def time_texts(measured: Measurement, signature: Signature) -> list[str]:
             f"{_ASSUMPTIONS}.",
             f"{slowest}.",
         ]
-    texts = [f"{slowest}."]
-    if measured.usual < measured.slowest:
-        pairs = zip(signature.input_names, measured.slowest_input, strict=True)
-        place = ", ".join(f"{name}={value:.9g}" for name, value in pairs)
-        usual = f"Usual inputs, with no tiny value, took at most {measured.usual}."
-        texts = [f"{slowest}, at {place}.", usual]
-    return [*texts, f"There is no proved bound: {measured.no_bound}."]
+    covered = f" The time stated, {measured.cost.cycles}, allows for slower ones."
+    return [
+        f"{slowest}.{covered * (measured.cost.cycles > measured.slowest)}",
+        f"There is no proved bound: {measured.no_bound}.",
+    ]
 
 
 def original_lines(model: ModelFile) -> list[str]:

@@ -104,7 +104,7 @@ def _parse_op(line: str, earlier: Sequence[Op]) -> Op | None:
     if len(words) != form.immediates or not all(map(_NUMBER.fullmatch, words)):
         return None
     numbers = [float(word) for word in words]
-    if numbers != sorted(numbers):
+    if numbers != sorted(numbers) or (op.kind == "flush" and numbers[0] <= 0):
         return None
     if (ends := _immediate_limits(op, earlier)) is not None:
         is_valid = all(each.is_integer() and ends[0] <= each <= ends[1] for each in numbers)

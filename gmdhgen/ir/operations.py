@@ -127,6 +127,10 @@ def _if_equal(_: Op, a: Values, b: Values, then: Values, otherwise: Values) -> V
     return np.where(a == b, then, otherwise)
 
 
+def _flush(op: Op, a: Values) -> Values:
+    return np.where(np.abs(a) < op.immediates[0], 0, a)
+
+
 def _bits(op: Op) -> int:
     return int(op.immediates[0])
 
@@ -290,6 +294,18 @@ OPERATIONS = {
         notation="abs(a)",
         meaning="a without its sign",
         networks=_ANY,
+    ),
+    "flush": Operation(
+        _types("f32 f32"),
+        lambda _, op, a: _flush(op, a),
+        immediates=1,
+        real=_flush,
+        slopes=lambda *_: (1.0,),
+        interval=_flush,
+        price="flushes",
+        notation="flush(a, t)",
+        meaning="a, or 0 if that is nearer to 0 than t",
+        networks=_FLOAT,
     ),
     "curve": _interpolation(1, "curve(a)", "the piece of that curve in which a lies, at a"),
     "map": _interpolation(2, "map(a, b)", "between the corners of the cell in which a and b lie"),

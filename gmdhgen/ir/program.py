@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping
 from itertools import count, takewhile
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
+from gmdhgen.arrays import Floats
 from gmdhgen.ir.operations import BITS, Op, largest
 from gmdhgen.ir.steps import Steps
 from gmdhgen.ir.tables import Table
@@ -220,6 +222,12 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     @property
     def is_classifier(self) -> bool:
         return self.arithmetic == "tables"
+
+    @property
+    def input_box(self) -> Floats:
+        """The low ends of the timed function's inputs, and then the high ends."""
+        check = self.functions[IN_RANGE_FIXED if self.is_fixed else IN_RANGE]
+        return np.array([op.immediates for op in check.ops if op.kind == "within"], float).T
 
     @property
     def predict(self) -> Function:

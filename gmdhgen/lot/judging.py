@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.cost.estimate import Cost, price
+from gmdhgen.cost.estimate import Cost, for_chip, price
 from gmdhgen.data.dataset import spread
 from gmdhgen.data.splits import deal, others
 from gmdhgen.lot.distance import distances_from_lot
@@ -45,6 +45,7 @@ class Judge:
         program, start = lower(
             candidate.structure, self._on_all(candidate), self.signature, self.arithmetic
         )
+        program = for_chip(program, self.goal.target)
         model = Refittable(program, self.signature, self.goal.target.float_rules)
         fit = fit_lot(model.smooth, model.inside(self.units), start, candidate.fit.noise)
         prior = _with_rounding(model, self.units, fit)

@@ -6,7 +6,10 @@ from gmdhgen.cost.estimate import Cost
 
 
 class Measurement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """`cost` is what the limits are held against: its time is the bound, where there is one."""
+    """`cost` is what the limits are held against.
+
+    Its time is the longest path, where one is found, and else the slowest input's with headroom.
+    """
 
     built_with: str
     cost: Cost

@@ -1,5 +1,6 @@
 """A chip's compiler and simulator, on which `build` and `verify` measure a model's C."""
 
+import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from gmdhgen.chips.target_file import Toolchain, find_source
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.data.dataset import spread
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
+from gmdhgen.ir.edges import edge_rows
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.simulate import core_inputs, differing, timed_results
 from gmdhgen.model.file import ModelFile
@@ -23,13 +25,16 @@ from gmdhgen.model.measurement import Measurement
 from gmdhgen.options import FitOptions
 from gmdhgen.run.chip import built_with, run_with, toolchain_of, with_compiler
 from gmdhgen.run.harness import ChipRun, Harness
-from gmdhgen.run.hunt import slowest_inputs
+from gmdhgen.run.hunt import slowest_input
 from gmdhgen.run.toolchain import ToolFailure
 from gmdhgen.run.unit_harness import from_blob, from_ram
 
 NAME = "model"
 # The loader has a run of its own, so that its time is not counted.
 _LOADED_ROWS = 3
+_STARTS = 100
+# Where no bound is proved, an input may be this much slower than the slowest that was found.
+_HEADROOM = 1.03
 _PROBE = {"probe.c": "float probe_predict(const float x[]) { return x[0]; }\n"}
 
 
@@ -54,7 +59,11 @@ class Bench:
         source = find_source(chip)
         own = toolchain_of(source)
         toolchain = with_compiler(own, compiler, flags)
-        cores = [{f for f in each.flags if f.startswith("-mcpu=")} for each in (own, toolchain)]
+        # The simulator follows the choice of multiplier.
+        cores = [
+            {f.removesuffix(".small-multiply") for f in each.flags if f.startswith("-mcpu=")}
+            for each in (own, toolchain)
+        ]
         other_core = "-mcpu names another core than the target's" if cores[1] - cores[0] else None
         return cls(toolchain, built_with(toolchain), why_no_bound(source, clock_hz) or other_core)
 
@@ -71,45 +80,46 @@ class Bench:
         return rows[spread(len(rows), max(round(share * self.toolchain.rows), 1))]
 
     def trial(
-        self, model: ModelFile, texts: Mapping[str, str], rows: Floats, hunt: str | None
+        self, model: ModelFile, texts: Mapping[str, str], rows: Floats, stated: int | None = None
     ) -> Trial:
-        """Runs the chosen point. `hunt` is "short" or "long", and is spared if there is a bound."""
+        """Runs the chosen point. A time that was `stated` stands, unless an input takes longer."""
         point, signature, toolchain = model.point, model.signature, self.toolchain
+        program = point.program
         job, expected = timed_job(model, texts, rows)
-        timed = from_ram(job, NAME, point.program) if point.program.external else job
-        if point.program.external and not self.is_slow:
+        timed = from_ram(job, NAME, program) if program.external else job
+        if program.external and not self.is_slow:
             # The firmware needs the loader, which -flto would drop from this run.
             toolchain = replace(toolchain, flags=(*toolchain.flags, f"-Wl,-u,{NAME}_load"))
-        is_provable = self.no_bound is None or job.result.kind == "f"
-        run = run_with(toolchain, timed, with_bound=is_provable)
-        differ, bound = differing(run.outputs, expected), run.bound or Bound(None, self.no_bound)
-        if point.program.external:
-            loading = from_blob(job, NAME, point.program, signature)
+        run = run_with(toolchain, timed, with_bound=True)
+        differ, bound = differing(run.outputs, expected), run.bound or Bound(None)
+        if program.external:
+            loading = from_blob(job, NAME, program, signature)
             loaded = run_with(toolchain, loading._replace(rows=job.rows[:_LOADED_ROWS])).outputs
             differ[:_LOADED_ROWS] |= differing(loaded, expected[:_LOADED_ROWS])
         at, stack, tried = int(run.cycles.argmax()), run.stack_bytes, len(rows)
-        worst, slowest = rows[at], int(run.cycles[at])
-        usual = slowest
-        if hunt and bound.cycles is None:
-            # The slowest rows lead, in case the hunt takes only some.
-            starts = rows[
-                np.argsort(-run.cycles, kind="stable")[: max(toolchain.rows // 10, 20) - 1]
-            ]
-            if point.measured:
-                starts = np.vstack([starts, [point.measured.slowest_input]])
-            found = slowest_inputs(
-                toolchain, timed, starts, point.program, signature, model.target, hunt == "long"
-            )
-            if found.worst.cycles >= slowest:
-                worst, slowest = found.worst
-                usual = found.usual.cycles
+        worst, slowest = job.rows[at], int(run.cycles[at])
+        usual, cycles = slowest, bound.cycles
+        if cycles is None:
+            starts = job.rows[np.argsort(-run.cycles, kind="stable")[:_STARTS]]
+            if program.is_classifier:
+                edges = edge_rows(program, signature, _STARTS)
+                starts = np.vstack([starts, edges.astype(starts.dtype)])
+            found = slowest_input(toolchain, timed._replace(rows=starts), program, model.target)
+            if found.cycles > slowest:
+                worst, slowest, usual = found.row, found.cycles, max(usual, found.usual)
             stack, tried = max(stack, found.stack_bytes), tried + found.tried
+            cycles = math.ceil(_HEADROOM * slowest)
+            cycles = min(cycles, stated) if stated and stated >= slowest else cycles
+        elif self.no_bound:
+            # The longest path still covers every input in the simulator, and spares the hunt.
+            bound = Bound(None, self.no_bound)
         estimate = point.measured.estimate if point.measured else point.cost
         # Prices from hardware know of wait states, and the simulator does not.
         least = estimate.cycles if model.target.timing == "hardware" else 0
-        cycles = max(slowest, bound.cycles or 0, least)
-        cost = Cost(cycles, run.flash_bytes, run.ram_bytes - run.stack_bytes + stack)
-        place = signature.written(worst)
+        ram = run.ram_bytes - run.stack_bytes + stack
+        cost = Cost(max(slowest, cycles, least), run.flash_bytes, ram)
+        steps = [column.step if program.is_fixed else 1 for column in signature.inputs]
+        place = signature.written(worst * np.array(steps, float))
         figures = cost, estimate, stack, tried, slowest, place, usual
         return Trial(run, differ, Measurement(self.built_with, *figures, *bound))
 

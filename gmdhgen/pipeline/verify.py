@@ -131,7 +131,9 @@ def verify(
     model = relocated(model, external) if model.unit else exported
     point, run = examined(model, _shape_examiners(model)).point, None
     if bench:
-        run, differ, measured = bench.trial(model, texts, rows := bench.thinned(rows), "long")
+        run, differ, measured = bench.trial(
+            model, texts, rows := bench.thinned(rows), point.cost.cycles
+        )
         point = replace(point, cost=measured.cost, measured=measured)
     else:
         differ = _differing_on_host(model, texts, rows, external)

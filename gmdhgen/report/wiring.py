@@ -42,6 +42,9 @@ def wiring(function: Function, whole_nodes: bool, outputs: Sequence[str] = ()) -
         if op.kind == "input":
             carried.append(inputs[int(op.immediates[0])])
             continue
+        if op.kind == "flush":
+            carried.append(carried[op.operands[0]])
+            continue
         if op.steps:
             sources = [inputs[position] for position in op.steps.positions]
         joins = "node" if whole_nodes else _JOINS.get(op.kind, op.kind)

@@ -5,181 +5,137 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gmdhgen.arrays import Floats, Singles
+from gmdhgen.arrays import Values
 from gmdhgen.chips.target import Target
 from gmdhgen.chips.target_file import Toolchain
-from gmdhgen.cost.estimate import row_cycles
-from gmdhgen.ir.edges import edge_rows
+from gmdhgen.cost.estimate import operand_cycles
+from gmdhgen.cost.spread_rows import spread_rows
 from gmdhgen.ir.program import Program
-from gmdhgen.ir.simulate import core_inputs, trace
+from gmdhgen.run.cancelling import cancelling_rows
 from gmdhgen.run.chip import run_with
 from gmdhgen.run.harness import Harness
-from gmdhgen.signature import Signature
 
 # An input is tiny if it is not zero, and less than this share of its range's larger end.
 _TINY = 2.0**-24
 _LEAST_NORMAL = 2.0**-126
-# The most rounds, and after how many without a gain the hunt ends: when short, and when long.
-_ROUNDS = {False: (4, 2), True: (30, 6)}
-_GUESSES_A_ROW = 10
-_PARENTS = 8
-_HALVINGS = 30
-
-
-class SlowRow(NamedTuple):
-    row: Singles
-    cycles: int
+# The most rounds, and after how many without a gain the hunt ends.
+_ROUNDS, _PATIENCE = 12, 3
+# A gain is more than this share of the time.
+_GAIN = 0.002
+_GUESSES = 1200
+_CANCELLING = 150
+_PARENTS = 16
 
 
 class Slowest(NamedTuple):
-    usual: SlowRow
-    # With a tiny or denormal input. None if the ranges hold none, or none was slower.
-    unusual: SlowRow | None
+    row: Values  # as the timed function takes it
+    cycles: int
+    usual: int  # the cycles of the slowest row that has no tiny value
     tried: int
     stack_bytes: int  # the deepest of all that were tried
 
-    @property
-    def worst(self) -> SlowRow:
-        return self.unusual or self.usual
 
-
-def slowest_inputs(
+def slowest_input(
     toolchain: Toolchain,
     harness: Harness,
-    starts: Floats,
     program: Program,
-    signature: Signature,
     target: Target,
-    is_long: bool = False,
+    effort: int = 1,
     seed: int = 0,
 ) -> Slowest:
-    """`starts` are rows as a table gives them, and the harness's own are not used.
+    """It starts from the harness's rows. `effort` multiplies the rounds.
 
     The estimate picks among many guesses, the simulator judges, and the slowest rows are varied.
     """
-    random, count = np.random.default_rng(seed), max(toolchain.rows // 10, 20)
-    guesser = (_Mixer if program.is_classifier else _Guesser)(program, signature, starts, random)
+    random, count = np.random.default_rng(seed), max(toolchain.rows // 25, 20)
+    guesser = (_Mixer if program.is_classifier else _Guesser)(program, harness.rows, random)
+    prices = target.price_list(program.arithmetic)
 
-    def promising(guesses: Singles) -> Singles:
-        """Half are drawn by lot, since the estimate knows nothing of denormals."""
-        guesses = random.permutation(np.unique(guesses, axis=0))
-        if program.is_classifier or len(guesses) <= count:
+    def promising(guesses: Values) -> Values:
+        """A quarter are drawn by lot, since the estimate does not know every slow path."""
+        guesses = random.permutation(guesses)
+        if program.is_classifier:
             return guesses[:count]
-        order = np.argsort(-row_cycles(program, target, guesses.astype(float)), kind="stable")
-        return guesses[np.r_[order[: count // 2], np.sort(order[count // 2 :])[: count // 2]]]
+        likely = operand_cycles(program, prices, guesses)
+        best = _leaders(likely, count * 3 // 4)
+        return guesses[np.r_[best, : count - len(best)]]
 
-    many, (rounds, patience) = count * _GUESSES_A_ROW, _ROUNDS[is_long]
-    guesses = guesser.first(count, many)
-    rows, cycles, stack, records = guesses[0][:0], np.zeros(0, np.int64), 0, []
-    for _ in range(rounds):
-        tried = np.vstack([promising(each) for each in guesses if len(each)])
-        fed = core_inputs(program, tried, target.float_rules).astype(harness.rows.dtype)
-        run = run_with(toolchain, harness._replace(rows=fed))
-        rows, cycles = np.vstack([rows, tried]), np.r_[cycles, run.cycles]
-        stack = max(stack, run.stack_bytes)
-        # Of rows that are as slow as each other the latest lead, so the hunt can cross a plateau.
-        order = np.argsort(cycles, kind="stable")[::-1]
-        is_unusual = guesser.is_unusual(rows[order])
-        usual, unusual = order[~is_unusual], order[is_unusual]
-        found = [SlowRow(rows[at], int(cycles[at])) for at in (*usual[:1], *unusual[:1])]
-        records.append([each.cycles for each in found])
-        if records[-1 - patience : -patience] == records[-1:]:
+    rows, cycles, stack = harness.rows[:0], np.zeros(0, np.int64), 0
+    parents, records = guesser.starts, list[int]()
+    for _ in range(_ROUNDS * effort):
+        tried = promising(guesser.guesses(parents)).astype(rows.dtype)
+        run = run_with(toolchain, harness._replace(rows=tried))
+        rows, cycles = np.vstack([tried, rows]), np.r_[run.cycles, cycles]
+        stack, parents = max(stack, run.stack_bytes), rows[_leaders(cycles, _PARENTS)]
+        records.append(int(cycles.max()))
+        if records[-1] <= (1 + _GAIN) * ([0, *records[: -_PATIENCE * effort]])[-1]:
             break
-        guesses = [
-            guesser.varied(
-                rows[_parents(usual if len(usual) else order, cycles)], many, with_tiny=False
-            )
-        ]
-        if len(unusual):
-            guesses.append(guesser.varied(rows[_parents(unusual, cycles)], many, with_tiny=True))
-        guesses += guesser.first(count, many)[1:] if is_long and len(records) % 3 == 0 else []
-    slower = found[-1] if found[-1].cycles > found[0].cycles else None
-    return Slowest(found[0], slower, len(rows), stack)
+    usual = int(cycles[~guesser.has_tiny(rows)].max(initial=0))
+    return Slowest(parents[0], records[-1], usual, len(rows), stack)
 
 
-def _parents(order: NDArray[np.intp], cycles: NDArray[np.int64]) -> NDArray[np.intp]:
-    """One for each of the longest times, as rows that tie are likely to be near twins."""
-    return order[np.unique(-cycles[order], return_index=True)[1][:_PARENTS]]
+def _leaders(cycles: NDArray[Any], count: int) -> NDArray[np.intp]:
+    """The first with each of the longest times, as rows that tie are likely to be near twins."""
+    return np.unique(-cycles, return_index=True)[1][:count]
 
 
 class _Mixer:
     """A classifier's inputs are codes, so guesses take each from one of the rows given."""
 
-    def __init__(
-        self, program: Program, signature: Signature, starts: Floats, random: np.random.Generator
-    ) -> None:
-        self._random = random
-        self._rows: Any = np.vstack([starts, edge_rows(program, signature, len(starts))])
+    def __init__(self, program: Program, starts: Values, random: np.random.Generator) -> None:
+        self.starts, self._random = starts, random
 
-    def first(self, count: int, many: int) -> list[Singles]:
-        return [self._rows, self.varied(self._rows, count, with_tiny=False)]
-
-    def is_unusual(self, rows: Singles) -> NDArray[np.bool_]:
+    def has_tiny(self, rows: Values) -> NDArray[np.bool_]:
         return np.zeros(len(rows), bool)
 
-    def varied(self, parents: Singles, count: int, with_tiny: bool) -> Singles:
-        rows, others = (self._random.choice(each, count) for each in (parents, self._rows))
+    def guesses(self, parents: Values) -> Values:
+        rows, others = (self._random.choice(each, _GUESSES) for each in (parents, self.starts))
         return np.where(self._random.random(rows.shape) < 1.5 / rows.shape[1], others, rows)
 
 
 class _Guesser:
-    def __init__(
-        self, program: Program, signature: Signature, starts: Floats, random: np.random.Generator
-    ) -> None:
-        self._core, self._starts, self.random = program.core, starts, random
-        self._is_float = not program.is_fixed
-        self._low, self._high = signature.input_box
-        self._tiny = np.abs(signature.input_box).max(axis=0) * _TINY
+    def __init__(self, program: Program, starts: Values, random: np.random.Generator) -> None:
+        self._core, self._random, self._is_float = program.core, random, not program.is_fixed
+        self._box, self._type = program.input_box, starts.dtype
+        self._sizes = np.maximum(np.abs(self._box).max(axis=0), _LEAST_NORMAL)
+        self.starts = self._inside(np.vstack([starts, spread_rows(program)]))
 
-    def first(self, count: int, many: int) -> list[Singles]:
-        guesses = [self.inside(self._starts), self.anywhere(many)]
-        guesses.append(self.varied(self.anywhere(many), many, with_tiny=self._is_float))
-        return [*guesses, self.cancelling(count)] if self._is_float else guesses
-
-    def inside(self, rows: NDArray[np.generic]) -> Singles:
-        return np.asarray(np.clip(rows.astype(float), self._low, self._high), np.float32)
-
-    def is_unusual(self, rows: Singles) -> NDArray[np.bool_]:
-        is_tiny = (rows != 0) & (np.abs(rows) < np.maximum(self._tiny, _LEAST_NORMAL))
+    def has_tiny(self, rows: Values) -> NDArray[np.bool_]:
+        is_tiny = (rows != 0) & (np.abs(rows) < np.maximum(_TINY * self._sizes, _LEAST_NORMAL))
         return np.asarray(is_tiny.any(axis=1) & self._is_float)
 
-    def anywhere(self, count: int) -> Singles:
-        return self.inside(self.random.uniform(self._low, self._high, (count, len(self._low))))
+    def guesses(self, parents: Values) -> Values:
+        random, (low, high) = self._random, self._box
+        anywhere = self._inside(random.uniform(low, high, (_GUESSES // 6, len(self._sizes))))
+        found = [parents, anywhere, self._varied(random.choice(parents, _GUESSES))]
+        if self._is_float:
+            starts = np.vstack([self._varied(random.choice(parents, _CANCELLING // 2)), anywhere])
+            rows = cancelling_rows(self._core, self._box, starts[:_CANCELLING], random)
+            # A sum that is exactly 0 is quick, and its neighbours are the slowest.
+            near = rows.repeat(4, axis=0)
+            steps = random.integers(-2, 3, near.shape) * (random.random(near.shape) < 0.5)
+            found += [rows, self._inside(near * (1 + steps * 2.0**-23))]
+        return np.vstack(found)
 
-    def varied(self, parents: Singles, count: int, with_tiny: bool) -> Singles:
+    def _inside(self, rows: NDArray[Any]) -> Any:
+        inside = rows.clip(*self._box)
+        return (inside if self._is_float else inside.round()).astype(self._type)
+
+    def _varied(self, given: Values) -> Values:
         """Some inputs move: by steps of every size, to an end, or to any small size."""
-        random, rows = self.random, self.random.choice(parents, count)
-        shape, signs = rows.shape, self.random.choice([-1, 1], rows.shape)
-        least = -149 if with_tiny else np.log2(np.maximum(self._tiny, _LEAST_NORMAL))
-        most = np.log2(np.maximum(self._tiny, _LEAST_NORMAL) / _TINY)
+        random, rows, (low, high) = self._random, given.astype(float), self._box
+        shape, signs = rows.shape, self._random.choice([-1, 1], rows.shape)
+        least = np.log2(_TINY * self._sizes)
+        if self._is_float:
+            least = np.where(random.random((len(rows), 1)) < 0.4, -149, least)
         moves = [
-            rows + signs * (self._high - self._low) * 2 ** random.uniform(-26, 0, shape),
+            rows + signs * (high - low) * 2 ** random.uniform(-26, 0, shape),
             rows * 2 ** random.normal(0, 3, shape),
-            signs * 2 ** random.uniform(least, most, shape),
-            np.where(signs < 0, self._low, self._high),
+            signs * 2 ** (least + (np.log2(self._sizes) - least) * random.random(shape)),
+            np.where(signs < 0, low, high),
             rows * (1 + signs * 2 ** random.uniform(-24, 0, shape)),
-            random.choice(parents, count),
+            random.permutation(rows),
         ]
         moved = np.choose(random.choice(6, shape, p=[0.25, 0.1, 0.25, 0.05, 0.25, 0.1]), moves)
-        is_moved = random.random(shape) < random.uniform(1 / shape[1], 1, (count, 1))
-        return self.inside(np.where(is_moved, moved, rows))
-
-    def cancelling(self, count: int) -> Singles:
-        """Rows at which a sum changes sign, found by halving. Its result has far to be shifted."""
-        sums = [at for at, op in enumerate(self._core.ops) if op.kind == "add"]
-        a, b = self.anywhere(count), self.anywhere(count)
-        if not sums:
-            return a
-        chosen = self.random.choice(sums, count)
-
-        def is_negative(rows: Singles) -> NDArray[np.bool_]:
-            values = trace(self._core, rows, "ieee")
-            return np.array([values[at][row] < 0 for row, at in enumerate(chosen)])[:, None]
-
-        start = is_negative(a)
-        crosses = (start != is_negative(b))[:, 0]
-        for _ in range(_HALVINGS):
-            middle = self.inside(a / 2 + b / 2)
-            is_like_a = is_negative(middle) == start
-            a, b = np.where(is_like_a, middle, a), np.where(is_like_a, b, middle)
-        return np.vstack([a[crosses], b[crosses]])
+        is_moved = random.random(shape) < random.uniform(1 / shape[1], 1, (len(rows), 1))
+        return np.asarray(self._inside(np.where(is_moved, moved, rows)))

@@ -1,5 +1,6 @@
 """AVR chips: avr-gcc, and libsimavr behind a small runner."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from gmdhgen.bound.avr import Avr
@@ -21,16 +22,10 @@ def check(toolchain: Toolchain) -> None:
 
 def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     driver = render("verify/avr_main.c.j2", **harness.driver_context)
-    compiler = [toolchain.compiler, *toolchain.flags]
-    objects = [f"{file_name[:-2]}.o" for file_name in c_names(harness.sources)]
-    with workshop({**harness.sources, f"{DRIVER}.c": driver}) as folder:
-        run_tool([*compiler, "-c", *c_names(harness.sources)], folder)
-        # Under -flto or --gc-sections, nothing else would keep the entry, or keep it a call.
-        alone = ["-nostartfiles", f"-Wl,-u,{harness.entry}"]
-        run_tool([*compiler, *alone, *objects, "-lm", "-o", "model.elf"], folder)
-        run_tool([*compiler, "-fno-lto", "-c", f"{DRIVER}.c"], folder)
-        run_tool([*compiler, f"{DRIVER}.o", *objects, "-lm", "-o", "firmware.elf"], folder)
-        firmware = read_image(folder / "firmware.elf")
+    sources = tuple(harness.sources.items())
+    model, firmware, elf = _built(toolchain, sources, harness.entry, driver)
+    with workshop({}) as folder:
+        (folder / "firmware.elf").write_bytes(elf)
         symbols = firmware.symbols
         arguments = [
             "firmware.elf",
@@ -42,9 +37,26 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
             symbols["_end"] & _DATA_SPACE,
             CYCLE_LIMIT,
         ]
-        model = read_image(folder / "model.elf")
         ran = run_runner([_runner(), *arguments], folder, harness, model)
     return ran, _machine_code(firmware, symbols[harness.entry])
+
+
+@lru_cache(4)
+def _built(
+    toolchain: Toolchain, files: tuple[tuple[str, str], ...], entry: str, driver: str
+) -> tuple[Image, Image, bytes]:
+    """The model alone, the firmware, and its file. A hunt runs one build many times."""
+    compiler, sources = [toolchain.compiler, *toolchain.flags], dict(files)
+    objects = [f"{file_name[:-2]}.o" for file_name in c_names(sources)]
+    with workshop({**sources, f"{DRIVER}.c": driver}) as folder:
+        run_tool([*compiler, "-c", *c_names(sources)], folder)
+        # Under -flto or --gc-sections, nothing else would keep the entry, or keep it a call.
+        alone = ["-nostartfiles", f"-Wl,-u,{entry}"]
+        run_tool([*compiler, *alone, *objects, "-lm", "-o", "model.elf"], folder)
+        run_tool([*compiler, "-fno-lto", "-c", f"{DRIVER}.c"], folder)
+        run_tool([*compiler, f"{DRIVER}.o", *objects, "-lm", "-o", "firmware.elf"], folder)
+        firmware = folder / "firmware.elf"
+        return read_image(folder / "model.elf"), read_image(firmware), firmware.read_bytes()
 
 
 def _machine_code(firmware: Image, entry: int) -> MachineCode:

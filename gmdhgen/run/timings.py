@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gmdhgen.bound.wide import Line
+
 _CONDITION = "(eq|ne|cs|hs|cc|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?"
 _ARM_BRANCH = re.compile(rf"(b|bl|bx|blx){_CONDITION}(\.[nw])?|cbn?z|tb[bh]")
 _ARM_TRANSFERS = ("push", "pop", "ldm", "stm")
+_ARM_NO_RESULT = ("cmp", "cmn", "tst", "teq", "ldr", "str", "it", *_ARM_TRANSFERS)
 _RISCV_MEMORY = re.compile(r"(c\.)?[ls][bhw](u|sp)?")
 _RISCV_JUMP = re.compile(r"(c\.)?(b(eq|ne|lt|ge|gt|le)[uz]?|j|jr|jalr?|ret)")
 _M3_CYCLES = {
@@ -14,7 +17,7 @@ _M3_CYCLES = {
     "strd": 3,
     "ldr": 2,
     "str": 2,
-    "tb": 2,
+    "tb": 3,
     "mla": 2,
     "mls": 2,
     # These end early on small operands, and are charged their slowest case.
@@ -32,43 +35,84 @@ class Timing(NamedTuple):
     taken: int = 0  # more, when the instruction jumps; 0 if it never does
 
 
-Timer = Callable[[str, str], Timing]
+# An instruction is charged for any stall that it causes in the one that follows it in memory.
+Timer = Callable[[Line, Line], Timing]
 
 
-def cortex_m0plus(mnemonic: str, operands: str) -> Timing:
-    """With the single-cycle multiplier."""
+def cortex_m0plus(line: Line, following: Line, multiply: int = 1) -> Timing:
+    """The chip's maker chooses a multiplier of 1 cycle or of 32."""
+    mnemonic, operands = line
     if mnemonic.startswith(_ARM_TRANSFERS):
-        return Timing(1 + _listed_registers(operands), 2 * _arm_jumps(mnemonic, operands))
-    if _arm_jumps(mnemonic, operands):
+        return Timing(1 + _listed_registers(operands), 2 * _arm_jumps(line))
+    if _arm_jumps(line):
         return Timing(1, 2 if mnemonic == "bl" else 1)
+    if mnemonic.startswith("mul"):
+        return Timing(multiply)
     return Timing(2 if mnemonic.startswith(("ldr", "str")) else 1)
 
 
-def cortex_m3(mnemonic: str, operands: str) -> Timing:
+def cortex_m0(line: Line, following: Line, multiply: int = 1) -> Timing:
+    """Its pipeline has one more stage to refill."""
+    cycles, taken = cortex_m0plus(line, following, multiply)
+    return Timing(cycles, taken + bool(taken))
+
+
+def cortex_m3(line: Line, following: Line) -> Timing:
+    """A result is not forwarded to the next address: ARM DDI 0337I, page 3-9."""
+    mnemonic, operands = line
     if mnemonic.startswith(_ARM_TRANSFERS):
         cycles = 1 + _listed_registers(operands)
     else:
         cycles = next((n for start, n in _M3_CYCLES.items() if mnemonic.startswith(start)), 1)
-    return Timing(cycles, 2 * _arm_jumps(mnemonic, operands))
+    stalls = not _computed_registers(line).isdisjoint(_address_registers(following))
+    return Timing(cycles + stalls, 2 * _arm_jumps(line))
 
 
-def cortex_m3_slowest(mnemonic: str, operands: str) -> Timing:
+def cortex_m3_slowest(line: Line, following: Line) -> Timing:
     """Refilling the pipeline takes up to 3 cycles, and a literal's load may wait for a fetch."""
-    cycles, taken = cortex_m3(mnemonic, operands)
-    return Timing(cycles + ("[pc" in operands), 3 * bool(taken))
+    cycles, taken = cortex_m3(line, following)
+    return Timing(cycles + ("[pc" in line[1]), 3 * bool(taken))
 
 
-def rv32(mnemonic: str, operands: str) -> Timing:
-    """A small in-order core of no particular make."""
-    if mnemonic.startswith(("div", "rem")):
-        return Timing(32)
+def ibex(line: Line, following: Line) -> Timing:
+    """With two stages and the fast multiplier, as in its `small` configuration."""
+    mnemonic = line[0]
+    if mnemonic.startswith(("mul", "div", "rem")):
+        return Timing(3 if mnemonic == "mul" else 4 if mnemonic.startswith("mul") else 38)
     cycles = 2 if _RISCV_MEMORY.fullmatch(mnemonic) else 1
     return Timing(cycles, 2 if _RISCV_JUMP.fullmatch(mnemonic) else 0)
+
+
+def cv32e40p(line: Line, following: Line) -> Timing:
+    """Each at its slowest: a load's result is awaited, and a jump's target is not aligned."""
+    name = line[0].removeprefix("c.")
+    if name.startswith(("mulh", "div", "rem")):
+        return Timing(5 if name.startswith("mulh") else 35)
+    if _RISCV_JUMP.fullmatch(name):
+        return Timing(1, 2 if name in ("j", "jal") else 3)
+    return Timing(2 if _RISCV_MEMORY.fullmatch(name) and name[0] == "l" else 1)
 
 
 def _listed_registers(operands: str) -> int:
     return operands.partition("{")[2].count(",") + 1
 
 
-def _arm_jumps(mnemonic: str, operands: str) -> bool:
+def _arm_jumps(line: Line) -> bool:
+    mnemonic, operands = line
     return bool(_ARM_BRANCH.fullmatch(mnemonic)) or operands.startswith("pc") or "pc}" in operands
+
+
+def _computed_registers(line: Line) -> set[str]:
+    mnemonic, operands = line
+    if mnemonic.startswith(_ARM_NO_RESULT) or _arm_jumps(line):
+        return set()
+    return set(operands.split(", ")[: 2 if mnemonic[1:5] in ("mull", "mlal") else 1])
+
+
+def _address_registers(line: Line) -> list[str]:
+    mnemonic, operands = line
+    if mnemonic.startswith(("push", "pop")):
+        return ["sp"]
+    if mnemonic.startswith(_ARM_TRANSFERS):
+        return re.findall(r"\w+", operands)[:1]
+    return re.findall(r"\w+", operands.partition("[")[2])

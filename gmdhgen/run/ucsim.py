@@ -56,19 +56,16 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     rows = len(harness.rows)
     driver = render("verify/ucsim_main.c.j2", **harness.driver_context, rows=rows, port=port)
     compiler = [toolchain.compiler, *toolchain.flags]
-    objects = [f"{file_name[:-2]}.rel" for file_name in c_names(harness.sources)]
+    objects, flash_bytes, static_bytes = _built(tuple(compiler), tuple(harness.sources.items()))
     # Only a classifier's driver includes a header of the model's.
     headers = [
         each for each in harness.sources.items() if harness.classifier and each[0].endswith(".h")
     ]
     compiled = _compiled_driver(tuple(compiler), ((f"{DRIVER}.c", driver), *headers))
-    with workshop({**harness.sources, **compiled}) as folder:
-        for file_name in c_names(harness.sources):
-            run_tool([*compiler, "-c", file_name], folder)
-        run_tool([*compiler, "--no-std-crt0", *objects, "-o", "model.ihx"], folder)
-        flash_bytes, static_bytes = _flash_bytes(folder), _static_bytes(folder, objects)
+    linked = [name for name in objects if name.endswith(".rel")]
+    with workshop(objects | compiled) as folder:
         # -j has the linker list every symbol, with its whole name.
-        run_tool([*compiler, "-Wl-j", f"{DRIVER}.rel", *objects, "-o", "firmware.ihx"], folder)
+        run_tool([*compiler, "-Wl-j", f"{DRIVER}.rel", *linked, "-o", "firmware.ihx"], folder)
         clocks = _simulate(toolchain.core, harness, folder)
         words = np.fromfile(folder / "results.bin", f"{port.byte_order}u4").astype(np.uint32)
     if len(words) != rows + 1 or len(clocks) != 2 * rows:
@@ -77,6 +74,22 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     outputs, cycles = harness.outputs(words[:-1]), np.diff(clocks)[::2]
     ran = ChipRun(outputs, cycles, flash_bytes, stack_bytes, stack_bytes + static_bytes)
     return ran, "bounds are proved only for AVR, Cortex-M and RV32"
+
+
+@lru_cache(4)
+def _built(
+    compiler: tuple[str, ...], files: tuple[tuple[str, str], ...]
+) -> tuple[dict[str, str], int, int]:
+    """Object files and listings, and bytes of flash and RAM. A hunt runs one build many times."""
+    sources = dict(files)
+    names = [f"{file_name[:-2]}.rel" for file_name in c_names(sources)]
+    with workshop(sources) as folder:
+        for file_name in c_names(sources):
+            run_tool([*compiler, "-c", file_name], folder)
+        run_tool([*compiler, "--no-std-crt0", *names, "-o", "model.ihx"], folder)
+        kept = [*names, *(f"{name[:-4]}.lst" for name in names)]
+        objects = {name: (folder / name).read_text("latin-1") for name in kept}
+        return objects, _flash_bytes(folder), _static_bytes(folder, names)
 
 
 @lru_cache(64)

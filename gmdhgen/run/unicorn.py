@@ -1,7 +1,8 @@
 """Cortex-M and RISC-V: GCC, and unicorn behind a small runner that counts modelled cycles."""
 
+import re
 import shutil
-from functools import cache
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from unicorn import arm_const, riscv_const
 from gmdhgen.bound.machine import Machine
 from gmdhgen.bound.riscv import RiscV
 from gmdhgen.bound.thumb import Thumb
-from gmdhgen.bound.wide import DECODERS
+from gmdhgen.bound.wide import DECODERS, NO_LINE
 from gmdhgen.chips.target_file import Toolchain
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.run import timings
@@ -35,7 +36,8 @@ _CORES = {
     "cortex-m3": _Core(
         "arm", arm_const.UC_CPU_ARM_CORTEX_M3, timings.cortex_m3, timings.cortex_m3_slowest
     ),
-    "rv32": _Core("riscv", riscv_const.UC_CPU_RISCV32_BASE32, timings.rv32),
+    "rv32": _Core("riscv", riscv_const.UC_CPU_RISCV32_BASE32, timings.ibex),
+    "cv32e40p": _Core("riscv", riscv_const.UC_CPU_RISCV32_BASE32, timings.cv32e40p),
 }
 
 
@@ -46,22 +48,11 @@ def check(toolchain: Toolchain) -> None:
 
 
 def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
-    core = _CORES[toolchain.core]
-    # Without -ffreestanding, a compiler that comes with no C library finds no stdint.h.
-    command = [toolchain.compiler, *toolchain.flags, "-ffreestanding", "-nostdlib"]
-    command += [f"-Wl,-e,{harness.entry}", f"-Wl,-Ttext={_IMAGE:#x}", *c_names(harness.sources)]
-    with workshop(harness.sources) as folder:
-        command += ["-lm", "-lc"] * harness.needs_libc
-        run_tool([*command, "-lgcc", "-o", "model.elf"], folder)
-        image = read_image(folder / "model.elf")
-        memory = bytearray()
-        for address, content in sorted(image.contents.items()):
-            memory += bytes(address - _IMAGE - len(memory)) + content
+    core, sources = _core(toolchain), tuple(harness.sources.items())
+    image, memory, table = _built(toolchain, sources, harness.entry, harness.needs_libc)
+    with workshop({}) as folder:
         (folder / "memory.bin").write_bytes(memory)
-        # Every halfword is decoded by itself, so that data among the code misleads nothing.
-        code = image.contents[_IMAGE]
-        table = (_timing(toolchain.core, code[at : at + 4]) for at in range(0, len(code), 2))
-        (folder / "timings.bin").write_bytes(b"".join(table))
+        (folder / "timings.bin").write_bytes(table)
         arguments = [
             core.architecture,
             core.cpu_model,
@@ -77,6 +68,39 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     return ran, lambda: (_machine(core, image), image.symbols[harness.entry] & ~1)
 
 
+@cache
+def _core(toolchain: Toolchain) -> _Core:
+    """GCC's names for the Cortex-M0 and its kin also tell which multiplier they have."""
+    core = _CORES[toolchain.core]
+    named = [flag for flag in toolchain.flags if flag.startswith(("-mcpu=", "-mtune="))]
+    if toolchain.core != "cortex-m0plus":
+        return core
+    is_m0 = any(re.search(r"=cortex-m[01]\b", flag) for flag in named)
+    multiply = 32 if any(".small-multiply" in flag for flag in named) else 1
+    timer = timings.cortex_m0 if is_m0 else timings.cortex_m0plus
+    return core._replace(timer=partial(timer, multiply=multiply))
+
+
+@lru_cache(4)
+def _built(
+    toolchain: Toolchain, sources: tuple[tuple[str, str], ...], entry: str, needs_libc: bool
+) -> tuple[Image, bytes, bytes]:
+    """The image, and the runner's memory and timings. A hunt runs one build many times."""
+    # Without -ffreestanding, a compiler that comes with no C library finds no stdint.h.
+    command = [toolchain.compiler, *toolchain.flags, "-ffreestanding", "-nostdlib"]
+    command += [f"-Wl,-e,{entry}", f"-Wl,-Ttext={_IMAGE:#x}", *c_names(dict(sources))]
+    with workshop(dict(sources)) as folder:
+        run_tool([*command, *["-lm", "-lc"] * needs_libc, "-lgcc", "-o", "model.elf"], folder)
+        image = read_image(folder / "model.elf")
+    memory = bytearray()
+    for address, content in sorted(image.contents.items()):
+        memory += bytes(address - _IMAGE - len(memory)) + content
+    # Every halfword is decoded by itself, so that data among the code misleads nothing.
+    core, code = _core(toolchain), image.contents[_IMAGE]
+    table = (_timing(core, code[at : at + 8]) for at in range(0, len(code), 2))
+    return image, bytes(memory), b"".join(table)
+
+
 def _machine(core: _Core, image: Image) -> Machine:
     timer = core.slowest_timer or core.timer
     if core.architecture == "arm":
@@ -84,14 +108,14 @@ def _machine(core: _Core, image: Image) -> Machine:
     return RiscV(image.constants, timer, image.symbols.get("__global_pointer$", 0))
 
 
-@cache
-def _timing(core_name: str, code: bytes) -> bytes:
+@lru_cache(2**16)
+def _timing(core: _Core, code: bytes) -> bytes:
     """The runner's entry for the instruction that `code` starts with."""
-    core = _CORES[core_name]
-    for _, size, mnemonic, operands in DECODERS[core.architecture].disasm_lite(code, 0, 1):
-        moves_sp = mnemonic.startswith("push") or "sp" in operands
-        return bytes([size, *core.timer(mnemonic, operands), moves_sp])
-    return bytes([2, 1, 0, 0])
+    if not (lines := list(DECODERS[core.architecture].disasm_lite(code, 0, 2))):
+        return bytes([2, 1, 0, 0])
+    (_, size, mnemonic, operands), following = lines[0], lines[1][2:] if lines[1:] else NO_LINE
+    moves_sp = mnemonic.startswith("push") or "sp" in operands
+    return bytes([size, *core.timer((mnemonic, operands), following), moves_sp])
 
 
 def _runner() -> Path:

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Singles
-from gmdhgen.cost.estimate import Cost, Size, price, typical_size
+from gmdhgen.cost.estimate import Cost, Size, for_chip, price, typical_size
 from gmdhgen.data.box import box_points
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.lattice import Lattice
@@ -176,6 +176,7 @@ class Evaluator:
 
     def _judged(self, program: Program, network: Description) -> Point | None:
         budget, basis = self.goal.budget, self.basis
+        program = for_chip(program, self.goal.target, budget.max_rel_error is not None)
         predicted = self.predictions(program, self.judged)
         if not np.isfinite(predicted).all():
             return None

@@ -7,8 +7,11 @@ from gmdhgen.calibrate.hardware import benchmark_source
 from gmdhgen.calibrate.meter import Meter
 from gmdhgen.calibrate.sample_models import NAME, grown
 from gmdhgen.chips.target import load_target
-from gmdhgen.cost.estimate import price
-from gmdhgen.run.chip import run_on_chip
+from gmdhgen.chips.target_file import find_source
+from gmdhgen.cost.estimate import for_chip, price
+from gmdhgen.run.chip import run_on_chip, toolchain_of
+from gmdhgen.run.harness import Harness
+from gmdhgen.run.hunt import slowest_input
 from tests.calibrate.store import StoredMeter
 from tests.toolchains import require_chip
 
@@ -35,9 +38,11 @@ def printed_line():
 
 
 def estimate_over_measured(target_file, chip):
-    network = grown(600, 40, 4, 1000)
-    run = run_on_chip(chip, network.sources, NAME, network.rows)
-    return price(network.program, load_target(target_file), network.rows).cycles / run.cycles.max()
+    network, target = grown(600, 40, 4, 20), load_target(target_file)
+    network = network._replace(program=for_chip(network.program, target))
+    harness = Harness.timed(network.sources, NAME, network.program, network.core_rows)
+    found = slowest_input(toolchain_of(find_source(chip)), harness, network.program, target)
+    return price(network.program, target, network.rows).cycles / found.cycles
 
 
 def test_other_flags_give_a_target_file_that_holds_for_them(cli, monkeypatch):
@@ -55,7 +60,7 @@ def test_other_flags_give_a_target_file_that_holds_for_them(cli, monkeypatch):
     mine = load_target("mine.toml")
     assert mine.built_with.endswith(flags) and "user's own" in mine.provenance
     assert mine.t_mul > 3 * load_target("cortex-m3").t_mul
-    assert 1 <= estimate_over_measured("mine.toml", "mine.toml") <= 1.08
+    assert 1 <= estimate_over_measured("mine.toml", "mine.toml") <= 1.2
 
 
 @pytest.mark.parametrize(("base", "most"), [("uno", 1.1), ("bare.toml", 1.25)])

@@ -148,11 +148,12 @@ def test_a_float_sine_keeps_its_time_on_tiny_inputs_too(cli):
     rows = np.float32([*np.linspace(-1.5, 1.5, 99), *10.0 ** np.arange(-45, 0)])[:, None]
     cycles = run_written("cortex-m3", "sine", "predict", rows, np.float32).cycles
     assert found["cycles_bound"] is None and "float" in found["cycles_bound_reason"]
-    assert cycles[:99].max() <= found["cycles_usual"] < cycles.max() <= found["cycles"]
+    assert cycles[:99].max() <= found["cycles_usual"] <= found["cycles"]
+    assert cycles.max() <= found["cycles"] <= 1.15 * cycles[:99].max()
     assert found["met"] == (found["cycles"] <= 600)
     assert found["original"]["cycles"] > 400
     shown = cli("show", "sine.json").out.replace("\n", " ")
-    assert "Usual inputs" in shown and "The original formula takes" in shown
+    assert "allows for slower ones" in shown and "The original formula takes" in shown
 
 
 @pytest.mark.parametrize(

@@ -6,32 +6,37 @@ from msgspec.structs import replace
 
 from gmdhgen.calibrate.sample_models import NAME, degenerate, grown, layered, sample_of
 from gmdhgen.chips.target import load_target, shipped_names
-from gmdhgen.cost.estimate import price, slowest, typical_cycles
+from gmdhgen.chips.target_file import find_source
+from gmdhgen.cost.estimate import for_chip, price, slowest, typical_cycles
 from gmdhgen.cost.shape import Shape
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.simulate import simulate
-from gmdhgen.run.chip import run_on_chip
+from gmdhgen.run.chip import run_on_chip, run_with, toolchain_of
+from gmdhgen.run.harness import Harness
+from gmdhgen.run.hunt import slowest_input
 from tests.toolchains import require_chip
 
-SLOW_SIMULATORS = ("mcs51", "stm8", "z80")
 chips = st.sampled_from(shipped_names()).map(load_target)
 networks = st.builds(grown, st.integers(0, 999), st.integers(2, 60), st.integers(1, 9), st.just(50))
 
 
 # Calibration uses seeds below 100, so these networks are new to it.
-@pytest.mark.parametrize("chip", shipped_names())
-@pytest.mark.parametrize(("make", "operations"), [(grown, 45), (layered, 20)])
+@pytest.mark.parametrize(
+    ("chip", "make", "operations"),
+    [(chip, layered, 12) for chip in shipped_names()]
+    + [(chip, grown, 45) for chip in shipped_names() if chip not in ("mcs51", "stm8", "z80")],
+)
 def test_estimates_lie_in_their_bands_above_what_the_chip_measures(chip, make, operations):
     require_chip(chip)
-    target, network = load_target(chip), make(500, operations, 5, 3000)
-    train, held_out = network.rows[:2000], network.rows[2000:]
-    held_out = held_out[:150] if chip in SLOW_SIMULATORS else held_out
-    run = run_on_chip(chip, network.sources, NAME, held_out)
-    cost = price(network.program, target, train)
+    target, network = load_target(chip), make(500, operations, 3, 20)
+    network = network._replace(program=for_chip(network.program, target))
+    toolchain, program, train = toolchain_of(find_source(chip)), network.program, network.rows
+    harness = Harness.timed(network.sources, NAME, program, network.core_rows)
+    run, cost = run_with(toolchain, harness), price(program, target, train)
 
-    expected = simulate(network.program.predict, held_out, target.float_rules)
+    expected = simulate(program.predict, train, target.float_rules)
     np.testing.assert_array_equal(run.outputs.view(np.uint32), expected.view(np.uint32))
-    assert 1 <= cost.cycles / run.cycles.max() <= 1.08
+    assert 1 <= cost.cycles / slowest_input(toolchain, harness, program, target).cycles <= 1.2
     assert 1 <= cost.flash_bytes / run.flash_bytes <= 1.15
     assert 0 < run.stack_bytes <= run.ram_bytes <= cost.ram_bytes
 
@@ -40,7 +45,7 @@ def test_estimates_lie_in_their_bands_above_what_the_chip_measures(chip, make, o
     assert unmeasured.ram_bytes >= run.ram_bytes
 
 
-def test_time_follows_the_operands():
+def test_a_table_of_quick_rows_does_not_lower_the_time():
     require_chip("rv32ec")
     builder = Builder()
     product = builder.input(0)
@@ -53,7 +58,7 @@ def test_time_follows_the_operands():
         slowest_rows.append(run_on_chip("rv32ec", network.sources, NAME, rows).cycles.max())
         estimate = price(network.program, load_target("rv32ec"), rows).cycles
         assert estimate >= slowest_rows[-1]
-    assert estimate < 0.85 * slowest_rows[0]
+    assert slowest_rows[1] < 0.85 * slowest_rows[0] and estimate >= slowest_rows[0]
 
 
 def test_shape_counts_the_values_that_outlast_a_call():
@@ -77,11 +82,11 @@ def test_a_few_rows_stand_for_a_thousand():
 
 @given(chips, networks)
 def test_a_price_without_rows_is_near_the_price_with_them(target, network):
-    function = network.program.predict
+    function, program = network.program.predict, for_chip(network.program, target)
     typical = typical_cycles(target, function.count("add"), function.count("mul"))
     with_rows, without = (price(network.program, target, rows) for rows in (network.rows, None))
     assert without == replace(with_rows, cycles=int(np.ceil(typical)))
-    assert 0.7 < without.cycles / with_rows.cycles < 1.6
+    assert 0.6 < without.cycles / price(program, target, network.rows).cycles < 1.6
 
 
 @given(chips, st.sampled_from([0.0, -0.0, 1e-45, 3e38, np.inf, np.nan]))

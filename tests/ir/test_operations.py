@@ -111,8 +111,10 @@ def test_a_call_in_the_equations_is_in_the_legend_and_on_the_diagram(kind, netwo
         assert wiring(program.core, whole_nodes=False)[-1].kind == kind
 
 
-# A pin's if_equal is added to a function that has been lowered.
-@pytest.mark.parametrize("kind", [k for k, on in STEPS if on == "float" and k != "if_equal"])
+# A pin's if_equal and a flush are added to a function that has been lowered.
+@pytest.mark.parametrize(
+    "kind", [k for k, on in STEPS if on == "float" and k not in ("if_equal", "flush")]
+)
 @pytest.mark.parametrize("sign", [1, -1])
 def test_fixed_point_lowers_every_float_operation(kind, sign):
     core, builder = program_with(kind, "float")[1].core, Builder()

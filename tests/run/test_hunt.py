@@ -3,36 +3,55 @@ import numpy as np
 from gmdhgen.calibrate.sample_models import NAME, sample_of
 from gmdhgen.chips.target import load_target
 from gmdhgen.chips.target_file import find_source
+from gmdhgen.cost.estimate import for_chip, price
 from gmdhgen.ir.builder import Builder
 from gmdhgen.run.chip import run_with, toolchain_of
 from gmdhgen.run.harness import Harness
-from gmdhgen.run.hunt import slowest_inputs
+from gmdhgen.run.hunt import slowest_input
 from tests.toolchains import require_chip
 
 
-def hunt(chip, low, high):
-    """In x * (x * x - 1.7), from a table of eight rows."""
-    require_chip(chip)
+def cubic(low, high):
+    """x * (x * x - 1.7), from a table of eight rows."""
     builder = Builder()
     x = builder.input(0)
-    cubic = builder.mul(x, builder.add(builder.mul(x, x), builder.constant(-1.7)))
-    sample = sample_of(builder.finish(cubic), np.linspace(low, high, 8)[:, None])
-    toolchain = toolchain_of(find_source(chip))
-    harness = Harness.on_floats(sample.sources, NAME, sample.rows)
-    model = sample.program, sample.signature, load_target(chip)
-    found = slowest_inputs(toolchain, harness, sample.rows, *model)[:2]
+    result = builder.mul(x, builder.add(builder.mul(x, x), builder.constant(-1.7)))
+    return sample_of(builder.finish(result), np.linspace(low, high, 8)[:, None])
+
+
+def hunt(chip, sample):
+    """What is found, and a way to time other rows. The estimate must cover it too."""
+    require_chip(chip)
+    toolchain, target = toolchain_of(find_source(chip)), load_target(chip)
+    harness = Harness.timed(sample.sources, NAME, sample.program, sample.core_rows)
+    found = slowest_input(toolchain, harness, sample.program, target)
+    assert price(sample.program, target, sample.rows).cycles >= found.cycles
     return found, lambda rows: run_with(toolchain, harness._replace(rows=np.float32(rows))).cycles
 
 
-def test_denormals_are_found_and_told_from_usual_inputs():
-    (usual, unusual), cycles_of = hunt("cortex-m3", -1, 1)
-    assert cycles_of([usual.row, unusual.row]).tolist() == [usual.cycles, unusual.cycles]
-    assert 0 < abs(unusual.row[0]) < 1e-15 and 1e-8 < abs(usual.row[0]) <= 1
-    assert unusual.cycles >= cycles_of([[1e-20], [1e-40], [1e-44]]).max() > usual.cycles
+def test_subnormals_are_found_and_flushing_them_saves_their_time():
+    sample, tiny = cubic(-1, 1), 10.0 ** np.arange(-45, 0)[:, None]
+    found, cycles_of = hunt("cortex-m3", sample)
+    assert cycles_of([found.row]) == found.cycles >= cycles_of(tiny).max() > 2 * found.usual
+    safe = sample._replace(program=for_chip(sample.program, load_target("cortex-m3")))
+    flushed, cycles_of = hunt("cortex-m3", safe)
+    assert cycles_of(tiny).max() <= flushed.cycles <= found.usual + 12
 
 
 def test_a_cancelling_sum_is_found_within_the_range():
-    (usual, unusual), cycles_of = hunt("atmega328p", 1, 2)
-    assert unusual is None
-    assert abs(usual.row[0] - 1.7**0.5) < 1e-5
-    assert usual.cycles > cycles_of(np.linspace(1, 2, 200)[:, None]).max()
+    found, cycles_of = hunt("atmega328p", cubic(1, 2))
+    assert abs(found.row[0] - 1.7**0.5) < 1e-5
+    assert found.cycles > cycles_of(np.linspace(1, 2, 200)[:, None]).max()
+
+
+def test_sums_that_cancel_together_are_found():
+    """Each of three sums reads two inputs, and all vanish at one point."""
+    builder, root = Builder(), np.float32([1.3, 1.45, 1.7])
+    x, result = [builder.input(at) for at in range(3)], builder.constant(3)
+    for a, b in ((0, 1), (1, 2), (2, 0)):
+        miss = builder.add(builder.mul(x[a], x[b]), builder.constant(-root[a] * root[b]))
+        result = builder.mul(result, miss)
+    rows = np.random.default_rng(0).uniform(1, 2, (20, 3))
+    found, cycles_of = hunt("atmega328p", sample_of(builder.finish(result), rows))
+    steps = np.random.default_rng(0).integers(-3, 4, (300, 3))
+    assert found.cycles >= 0.99 * cycles_of(root + steps * 2.0**-23).max()

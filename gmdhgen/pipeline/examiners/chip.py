@@ -20,13 +20,14 @@ from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.likely_costs import LikelyCosts
 from gmdhgen.selection.settling import Examiner, Finding, LeftOut
 
-_SHORT_SHARE = 0.1
+# Of the rows that `verify` runs. They check the results, and the hunt finds the time.
+_SHARE = 0.03
 
 
 class ChipExaminer(Examiner):
     """`rows` are the table's inputs, and `coefficients` says where the C will have them."""
 
-    is_slow = has_short_look = True
+    is_slow = True
 
     def __init__(
         self, bench: Bench, rows: Floats, coefficients: str | None, progress: Progress
@@ -40,7 +41,7 @@ class ChipExaminer(Examiner):
         self._trials += 1
         self._progress(1 - 0.93**self._trials)
         try:
-            measured = self._measurement(relocated(model, self._is_external(model)), in_full)
+            measured = self._measurement(relocated(model, self._is_external(model)))
         except LeftOut:
             raise
         except GmdhgenError as failure:
@@ -62,17 +63,16 @@ class ChipExaminer(Examiner):
         estimate = price(point.program, model.target, self._bench.thinned(self._rows))
         point = replace(point, cost=estimate, measured=None, relocated=point.measured)
         with suppress(GmdhgenError):
-            own = self._measurement(replace(model, front=(point,), chosen=0), True)
+            own = self._measurement(replace(model, front=(point,), chosen=0))
             return replace(point, cost=own.cost, measured=own)
         return point
 
     def _is_external(self, model: ModelFile) -> bool:
         return is_external(self._coefficients, model.lot is not None)
 
-    def _measurement(self, model: ModelFile, in_full: bool) -> Measurement:
-        share = 1 if in_full else _SHORT_SHARE
-        rows = np.vstack([self._bench.thinned(r, share) for r in (self._rows, check_rows(model))])
-        trial = self._bench.trial(model, sources(model, NAME), rows, "long" if in_full else "short")
+    def _measurement(self, model: ModelFile) -> Measurement:
+        rows = np.vstack([self._bench.thinned(r, _SHARE) for r in (self._rows, check_rows(model))])
+        trial = self._bench.trial(model, sources(model, NAME), rows)
         if count := int(trial.differ.sum()):
             raise LeftOut(
                 f"with {self._bench.built_with}, {count} of {len(rows)} results are not those "
