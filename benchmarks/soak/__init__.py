@@ -1,0 +1,1 @@
+"""Random jobs with default flags, and a check of all that is said of their C."""

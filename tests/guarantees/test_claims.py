@@ -1,0 +1,84 @@
+"""Whatever the job, an independent check of the written C agrees with every stated figure."""
+
+import itertools
+import json
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gmdhgen
+from benchmarks.soak.audit import Built, false_claims
+from benchmarks.soak.jobs import Job, random_job
+from tests.support import ROOT
+from tests.toolchains import require_chip
+
+FAULTS = ROOT / "tests" / "faults"
+CASES = [
+    *itertools.product(["noisy", "sheet", "formula"], [1, 2], ["host", "target"], [False, True])
+]
+
+
+def small_job(seed, kind, outputs, has_shape):
+    job = random_job(seed, kind, outputs, has_shape, "uno", "fixed16", inputs=1)
+    shapes = [f"--rising={name}=a" for name in job.outputs] if outputs > 1 else ["--rising=a"]
+    return job._replace(flags=[*job.flags, "--effort=quick", *shapes * has_shape])
+
+
+@pytest.mark.parametrize(("kind", "outputs", "on", "has_shape"), CASES)
+def test_every_figure_is_true_of_the_compiled_c(cli, tmp_path, kind, outputs, on, has_shape):
+    require_chip("uno")
+    job = small_job(CASES.index((kind, outputs, on, has_shape)), kind, outputs, has_shape)
+    built = cli(*job.command(tmp_path), f"--on={on}", "--json")
+    figures = json.loads(built.out)
+    assert false_claims(job, tmp_path, figures) == []
+    assert built.status == (not figures["met"]) == cli("verify", "model.json").status
+    assert ("measured_with" in figures) == (on == "target")
+    if has_shape:
+        assert Built(job, tmp_path, figures).header.count("never falls as a rises") == outputs
+
+
+def test_the_check_finds_a_false_figure(cli, tmp_path):
+    require_chip("uno")
+    job = small_job(0, "formula", 1, True)
+    figures = json.loads(cli(*job.command(tmp_path), "--on=target", "--json").out)
+    for key in "max_abs_error", "cycles", "flash_bytes":
+        assert false_claims(job, tmp_path, figures | {key: figures[key] * 0.8})
+    header = Path("model.h").read_text()
+    Path("model.h").write_text(re.sub(r"never(\W+)falls", r"never\1rises", header))
+    assert false_claims(job, tmp_path, figures) == ["y rises as a rises"]
+
+
+def test_every_point_of_two_measured_outputs_was_checked_against_the_formula(cli, tmp_path):
+    require_chip("cortex-m3")
+    source = "import math\ndef f(a): return math.sin(3 * a), math.sqrt(a * a + 0.0001)\n"
+    flags = ["--max-abs-error=0.01", "--on=target", "--effort=quick", "--polynomial"]
+    job = Job("formula", source, {"a": (-1, 1)}, ["y", "z"], None, "cortex-m3", flags)
+    front = json.loads(cli(*job.command(tmp_path), "--json").out)["front"]
+    assert len(front) > 2
+    x = np.linspace(-1, 1, 20001, dtype=np.float32).astype(float)[:, None]
+    for number, point in enumerate(front, 1):
+        cli("export", "model.json", f"--point={number}")
+        misses = Built(job, tmp_path, point | {"arithmetic": "float32"}).answers(x) - job.truth(x)
+        for stated, worst in zip(
+            point["outputs"].values(), np.abs(misses).max(axis=0), strict=True
+        ):
+            assert stated["error_scope"] != "rows" and worst <= stated["max_abs_error"] * (1 + 1e-6)
+
+
+def test_millions_of_inputs_are_all_checked_whichever_point_is_written():
+    ranges = dict.fromkeys("abc", (0, 129))
+    assert math.prod(high + 1 for _, high in ranges.values()) > 2**21
+    model = gmdhgen.fit(
+        f"{FAULTS}/tri.c:tri",
+        **{"target": "cortex-m3", "arithmetic": "fixed16", "effort": "quick", "rows": 500},
+        ranges=ranges,
+        scales=dict.fromkeys(["a", "b", "c", "tri"], 1),
+        max_abs_error=12,
+        rising=["a", "b", "c"],
+    )
+    figures = model.figures()
+    assert {point["error_scope"] for point in figures["front"]} == {"all_inputs"}
+    assert model.met and figures["shapes"]["scope"] == "all_inputs"
