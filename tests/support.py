@@ -36,6 +36,11 @@ def fit_arrays(folder, x, y, **options):
     return gmdhgen.fit(table, **{"target": "atmega328p", "effort": "quick", **options})
 
 
+def prose(text):
+    """A summary or a C comment as one line, however it was wrapped."""
+    return " ".join(word for word in text.split() if word != "*")
+
+
 def rrse(predicted, true):
     return np.sqrt(np.mean((predicted - true) ** 2)) / np.std(true)
 

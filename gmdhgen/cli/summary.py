@@ -1,39 +1,31 @@
-"""Each limit beside what was reached."""
+"""The verdict, the figures behind it, and what to do about it."""
 
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gmdhgen.cli.classes import class_lines
-from gmdhgen.cli.layout import columns, print_json
-from gmdhgen.cli.units import unit_lines
-from gmdhgen.emit.evidence import (
-    assumption_lines,
-    assurances,
-    basis_text,
-    both_lines,
-    by_output,
-    chip_text,
-    cost_caveat,
-    cost_figures,
-    error_figures,
-    operations_text,
-)
-from gmdhgen.emit.measured import original_lines
+from gmdhgen.cli.layout import print_json
+from gmdhgen.cli.units import lot_lines, unit_lines
+from gmdhgen.emit import claims
+from gmdhgen.emit.details import original_lines, slowest_input_lines, worst_input_lines
+from gmdhgen.emit.evidence import operations_text
 from gmdhgen.emit.names import printable
 from gmdhgen.model.file import ModelFile
 from gmdhgen.model.outputs import binding
+from gmdhgen.model.ratios import error_ratio
 from gmdhgen.pipeline.figures import figures
-from gmdhgen.quantities import counted
 from gmdhgen.selection.advice import fixed_point_advice, flash_trade, way_out
-from gmdhgen.selection.goal import Goal
 
+WIDTH = 100
+_MOST_LINES = 12
 _MOST_NAMED = 20
+_ALWAYS = 0
 
 
 def print_result(model: ModelFile, as_json: bool, notes: Sequence[str]) -> None:
     if not as_json:
-        print(*summary(model), *notes, sep="\n")
+        print(*summary(model, _MOST_LINES - 1), " ".join(notes), sep="\n")
         return
     print_json(figures(model))
     if not model.met:
@@ -41,61 +33,65 @@ def print_result(model: ModelFile, as_json: bool, notes: Sequence[str]) -> None:
         print("gmdhgen: budget not met:", *advice, file=sys.stderr)
 
 
-def summary(model: ModelFile) -> list[str]:
-    point, budget = model.point, model.budget
-    verdict = "Budget met" if model.met else "Budget NOT met"
-    if model.met and not (budget.limits_error or budget.limits_cost):
-        verdict = "No limit given. Fitted"
-    if model.is_void:
-        verdict = "Figures VOID"
-    how = ", as measured" if model.measured else ""
-    used = counted(len(point.program.core.used_inputs()), "input")
-    paragraphs = [
-        *_output_lines(model),
-        f"The model reads {used} of {len(model.signature.inputs)}: {operations_text(model)}.",
-        *assumption_lines(model),
-        f"Errors are on {basis_text(model)}.",
-        *by_output(model, both_lines),
-        *assurances(model),
-        cost_caveat(model),
-        *original_lines(model),
+def summary(model: ModelFile, most_lines: int | None = None) -> list[str]:
+    """To keep within `most_lines`, a met budget leaves out the parts with the highest numbers."""
+    advice = [] if model.met or model.unit else [way_out(model), *fixed_point_advice(model)]
+    parts = [
+        (_ALWAYS, [printable(f"{claims.verdict_text(model)}.")]),
+        (_ALWAYS, claims.laid_out(claims.error_claims(model), WIDTH)),
+        (1, claims.laid_out(claims.jump_claims(model), WIDTH)),
+        (5, claims.laid_out(claims.shape_claims(model), WIDTH)),
+        (_ALWAYS, claims.laid_out(claims.cost_claims(model), WIDTH)),
+        (_ALWAYS, [*advice, *unit_lines(model)]),
+        (4, lot_lines(model)),
+        (7, class_lines(model)),
+        (3, wrapped([_columns_text(model)])),
+        (2, _assumption_lines(model)),
+        (4, wrapped(original_lines(model))),
+        (6, flash_trade(model)),
     ]
+    if most_lines is None:
+        details = *_binding_lines(model), *worst_input_lines(model), *slowest_input_lines(model)
+        parts.append((_ALWAYS, wrapped(details)))
+    room, kept = most_lines if most_lines and model.met else sys.maxsize, set()
+    for at, (rank, lines) in sorted(enumerate(parts), key=lambda pair: pair[1][0]):
+        if rank == _ALWAYS or len(lines) <= room:
+            room -= len(lines)
+            kept.add(at)
+    return [line for at in sorted(kept) for line in parts[at][1]]
+
+
+def wrapped(texts: Iterable[str]) -> list[str]:
     return [
-        f"{verdict} on {printable(chip_text(model.target))}{how}.",
-        *limits_table(model),
-        *([] if model.met or model.unit else [way_out(model), *fixed_point_advice(model)]),
-        *flash_trade(model),
-        *unit_lines(model),
-        *class_lines(model),
-        *(line for text in paragraphs for line in _wrapped(text)),
+        line
+        for text in texts
+        for line in textwrap.wrap(printable(text), WIDTH, break_on_hyphens=False)
     ]
 
 
-def limits_table(model: ModelFile) -> list[str]:
-    errors, cost = model.point.errors, model.point.cost
-    found = [*error_figures(errors, model.budget), *cost_figures(cost, model.budget, model.target)]
-    rows = [(f.name, f.reached, f.limit or "", f.breach * f.is_over) for f in found]
-    return columns([("", "reached", "limit", ""), *rows])
-
-
-def _output_lines(model: ModelFile) -> list[str]:
-    names = ", ".join(map(repr, model.signature.output_names))
-    if not model.point.outputs:
-        return [f"The output is {names}, from {_inputs_text(model)}."]
-    worst = binding(model).signature.output.name
-    why = "is nearest to its limit" if model.budget.limits_error else "has the largest RRSE"
-    if not Goal(model.budget, model.target).reaches(model.point.errors):
-        why = "is furthest over its limit"
-    return [f"The outputs are {names}, from {_inputs_text(model)}.", f"{worst!r} binds: it {why}."]
-
-
-def _inputs_text(model: ModelFile) -> str:
+def _columns_text(model: ModelFile) -> str:
     used, names = model.point.program.core.used_inputs(), model.signature.input_names
-    marked = [repr(name) + " (not used)" * (at not in used) for at, name in enumerate(names)]
+    inputs = [repr(name) + " (not used)" * (at not in used) for at, name in enumerate(names)]
     if len(names) > _MOST_NAMED:
-        marked = [*(marked[at] for at in used), f"{len(names) - len(used)} that are not used"]
-    return ", ".join(marked)
+        inputs = [*(inputs[at] for at in used), f"{len(names) - len(used)} that are not used"]
+    outputs = ", ".join(map(repr, model.signature.output_names))
+    lead = "The outputs are" if model.point.outputs else "The output is"
+    return f"{lead} {outputs}, from {', '.join(inputs)}. It takes {operations_text(model)}."
 
 
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(printable(text), 96, break_on_hyphens=False)
+def _assumption_lines(model: ModelFile) -> list[str]:
+    """What the rows were taken for, where the user has not said."""
+    if model.rows_taken is None or model.rows_taken.is_asked or model.unit:
+        return []
+    if model.rows_taken.is_exact:
+        return ["The rows are taken as exact, as a data sheet's are. If not, add --no-exact."]
+    return ["The rows are taken as noisy. If they are exact, as a data sheet's are, add --exact."]
+
+
+def _binding_lines(model: ModelFile) -> list[str]:
+    if not model.point.outputs:
+        return []
+    why = "is nearest to its limit" if model.budget.limits_error else "has the largest RRSE"
+    if error_ratio(model.point.errors, model.budget) > 1:
+        why = "is furthest over its limit"
+    return [f"{binding(model).signature.output.name!r} binds: it {why}."]

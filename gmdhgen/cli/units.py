@@ -7,13 +7,13 @@ from gmdhgen.model.file import ModelFile
 
 
 def unit_lines(model: ModelFile) -> list[str]:
-    if model.unit is not None:
-        lines = [f"{text[0].upper()}{text[1:]}." for text in fault_texts(model)]
-        if model.unit.distance is not None and "far_from_lot" not in model.unit.faults:
-            lines.append(
-                f"It lies {model.unit.distance:.3g} standard deviations from the lot's mean."
-            )
-        return lines
+    lines, unit = [f"{text[0].upper()}{text[1:]}." for text in fault_texts(model)], model.unit
+    if unit and unit.distance is not None and "far_from_lot" not in unit.faults:
+        lines.append(f"It lies {unit.distance:.3g} standard deviations from the lot's mean.")
+    return lines
+
+
+def lot_lines(model: ModelFile) -> list[str]:
     if (spread := model.point.spread) is None:
         return []
     rows = [

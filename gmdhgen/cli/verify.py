@@ -7,16 +7,10 @@ from typing import TYPE_CHECKING
 from gmdhgen.cli import flags, jobs
 from gmdhgen.cli.layout import print_json
 from gmdhgen.cli.progress import progress_bar
-from gmdhgen.cli.summary import limits_table
-from gmdhgen.emit.evidence import (
-    VOID_TEXT,
-    both_lines,
-    by_output,
-    chip_text,
-    scope_lines,
-    scope_text,
-)
-from gmdhgen.emit.measured import time_texts
+from gmdhgen.cli.summary import WIDTH, wrapped
+from gmdhgen.emit.claims import all_claims, error_claims, laid_out, weak_points
+from gmdhgen.emit.details import slowest_input_lines, worst_input_lines
+from gmdhgen.emit.evidence import VOID_TEXT, chip_text
 from gmdhgen.emit.names import printable
 from gmdhgen.emit.rendering import own_templates
 from gmdhgen.formula.source import formula_in
@@ -77,71 +71,44 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(verdict.figures() | {"same_table": same_table, "stale": stale})
     else:
-        print(*_report(verdict, table.label if table else "", same_table), sep="\n")
+        print(*_report(verdict, table.label if table else ""), sep="\n")
     return 0 if verdict.passed else 1
 
 
-def _report(verdict: "Verification", table: str, same_table: bool | None) -> list[str]:
-    model, stored, run = verdict.model, verdict.stored, verdict.run
+def _report(verdict: "Verification", table: str) -> list[str]:
+    model, run = verdict.model, verdict.run
     place = "this computer" if run is None else f"a simulated {chip_text(model.target)}"
-    outcome = f"the budget is {'met' if model.met else 'NOT met'}"
-    lines = [
+    outcome = f"the budget is {'met' if model.met else 'NOT met'}{weak_points(model)}"
+    first = (
         f"{'Passed' if verdict.passed else 'FAILED'} on {place}: "
         f"{verdict.mismatches} of {verdict.rows} rows differ from the simulator, "
-        f"and {'the figures are void' if model.is_void else outcome}.",
-        *limits_table(model),
-        *_error_lines(verdict, table, same_table),
-    ]
+        f"and {'the figures are void' if model.is_void else outcome}."
+    )
+    texts = [*_error_texts(verdict, table), *worst_input_lines(model)]
     if not model.point.keeps_shapes:
-        lines.append("The model does not keep the shapes that it was asked for.")
-    if stored.is_void:
-        lines.append(
-            VOID_TEXT
-            if model.is_void
-            else "The model file was edited, so its figures are void; these are worked out anew."
-        )
+        texts.append("The model does not keep the shapes that it was asked for.")
+    if verdict.stored.is_void:
+        anew = "The model file was edited, so its figures are void; these are worked out anew."
+        texts.append(VOID_TEXT if model.is_void else anew)
     if verdict.is_in_doubt:
-        lines.append("The refit left this unit in doubt, and only more rows than it had clear it.")
-    return [*map(printable, [*lines, *_cost_lines(verdict)])]
-
-
-def _error_lines(verdict: "Verification", table: str, same_table: bool | None) -> list[str]:
-    model, found = verdict.model, verdict.found
-    if found is None:
-        own = f"Errors are the model file's, on {model.point.basis}."
-        return [own, *by_output(model, scope_lines)]
-    which = "the table that the model was fitted to"
-    if not same_table:
-        which = f"which is not {which}: a held-out one, or one that has changed"
-    if model.point.basis.kind == "units":
-        which += ". They are the worst unit's, refitted without the point in question"
-    rows = f"all rows of {table}, {which}" if table else found.basis
-    lines = [f"Errors are on {rows}."]
-    if verdict.is_own_table:
-        lines += by_output(verdict.stored, both_lines)
-    if found.errors != model.point.errors:
-        figures = ", ".join(
-            f"{f.name} {f.reached}" for f in main_errors(found.errors, model.budget)
-        )
-        lines = [f"Errors are the fit's, on {model.point.basis}. On {rows}: {figures}."]
-    bases = [each.basis for each in found.outputs] or [found.basis]
-    for basis, name in zip(bases, model.signature.output_names, strict=True):
-        if basis.worst:
-            lines.append(f"{name}: " * (len(bases) > 1) + scope_text(basis, model.signature))
-    return lines
-
-
-def _cost_lines(verdict: "Verification") -> list[str]:
-    model, run = verdict.model, verdict.run
-    if (measured := model.point.measured) is None:
-        return ["Time and memory are the model file's estimates; --on target measures them."]
+        texts.append("The refit left this unit in doubt, and only more rows than it had clear it.")
     if run is None:
-        return [f"Time and memory are the model file's, measured with {measured.built_with}."]
-    held = "the proved bound" if measured.bound is not None else "that of the slowest input found"
-    return [
-        f"Time is {held}; the mean is {run.cycles.mean():.0f} cycles, and the estimate was "
-        f"{measured.estimate.cycles}. The stack takes {measured.stack_bytes} bytes.",
-        *time_texts(measured),
-        f"All is measured with {measured.built_with}.",
-        f"Prices {model.target.provenance}.",
-    ]
+        texts.append("Time and memory are the model file's; --on target measures them.")
+    else:
+        texts += [*slowest_input_lines(model), f"The mean is {run.cycles.mean():.0f} cycles."]
+    return [printable(first), *laid_out(all_claims(model), WIDTH), *wrapped(texts)]
+
+
+def _error_texts(verdict: "Verification", table: str) -> list[str]:
+    model, found = verdict.model, verdict.found
+    if found is None or not table:
+        return ["Errors are the model file's."] * (found is None)
+    if not verdict.is_own_table:
+        return [
+            f"{table} is not the model's own table, but a held-out one or one that has changed."
+        ]
+    own = f"The model was fitted to {table}."
+    if found.errors == model.point.errors:
+        return [" ".join([own, *(f"At the fit: {e.text}." for e in error_claims(verdict.stored))])]
+    figures = (f"{each.name} {each.reached}" for each in main_errors(found.errors, model.budget))
+    return [f"{own} The errors above are the fit's. On its rows alone: {', '.join(figures)}."]

@@ -50,7 +50,7 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     """The rows that errors rest on."""
 
     kind: Literal[
-        "split", "validation", "folds", "training", "units", "expected", "formula", "sheet"
+        "split", "validation", "table", "folds", "training", "units", "expected", "formula", "sheet"
     ]
     rows: int
     folds: int | None = None
@@ -79,27 +79,22 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         return self.gaps is not None and self.gaps.is_straight
 
     def __str__(self) -> str:
+        """The rows that the mean errors are on."""
         match self.kind:
-            case "formula" if self.scope == "proved":
-                return f"{self.rows} points of the formula, and the largest proved for all inputs"
-            case "formula" if self.scope != "all_inputs":
-                return (
-                    f"{self.rows} points of the formula, and the largest on the worst of "
-                    f"{self.checked} in a search"
-                )
+            case "formula" if self.scope == "all_inputs" and not self.checked:
+                return f"all {self.rows} inputs"
             case "formula":
-                some = f"{self.rows} points, and the largest on " if self.checked else ""
-                which = " where it has an answer" if self.failed else ""
-                return f"{some}all {self.checked or self.rows} inputs, against the formula{which}"
+                return f"{self.rows} points of the formula"
             case "sheet" if self.is_straight:
                 return f"all {self.rows} rows, and on straight lines between them"
             case "sheet":
                 return f"all {self.rows} rows, and on a smooth curve between them"
             case "split":
-                largest = f", and the largest on all {self.checked}" if self.checked else ""
-                return f"{self.rows} rows held out of the fit{largest}"
+                return f"{self.rows} rows held out of the fit"
             case "validation":
                 return f"the {self.rows} rows of the validation table"
+            case "table":
+                return f"the {self.rows} rows of the table"
             case "training":
                 return f"the {self.rows} training rows (none held out)"
             case "units":

@@ -22,6 +22,8 @@ class Measurement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     usual: int
     bound: int | None = None
     no_bound: str | None = None
+    # The digest of the C that was measured. 0.2.0 stored none.
+    code: str | None = None
 
 
 class Original(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -1,5 +1,7 @@
 """From a model to the files that hold it and its C."""
 
+import hashlib
+import re
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +10,7 @@ from msgspec.structs import replace
 
 from gmdhgen.emit.arduino import arduino_library
 from gmdhgen.emit.c import c_files
-from gmdhgen.emit.evidence import header_evidence
+from gmdhgen.emit.claims import header_lines
 from gmdhgen.emit.host_test import host_test_files
 from gmdhgen.emit.house_style import template_context, with_banners
 from gmdhgen.emit.options import ExportOptions
@@ -21,12 +23,21 @@ from gmdhgen.pipeline.coefficients import exported_model
 
 def sources(model: ModelFile, name: str) -> dict[str, str]:
     """The text of NAME.h and NAME.c, by file name."""
+    is_same_c = model.measured is None or model.measured.code == code_digest(model)
+    return _rendered(model, name, header_lines(model, is_same_c))
+
+
+def code_digest(model: ModelFile) -> str:
+    """Of the C that this release writes for the model, whatever its name and its comments."""
+    text = re.sub(r"/\*.*?\*/", " ", "".join(_rendered(model, "model", []).values()), flags=re.S)
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:16]
+
+
+def _rendered(model: ModelFile, name: str, evidence: list[str]) -> dict[str, str]:
     program = model.point.program
     dialect = model.target.dialect(program.arithmetic)
     with shared_context(template_context(model, name)):
-        return with_banners(
-            c_files(name, model.signature, program, header_evidence(model), dialect)
-        )
+        return with_banners(c_files(name, model.signature, program, evidence, dialect))
 
 
 def c_outputs(model: ModelFile, folder: Path, name: str, options: ExportOptions) -> dict[Path, str]:

@@ -138,8 +138,13 @@ def verify(
     else:
         differ = _differing_on_host(model, texts, rows, external)
     # The fit's own table cannot undo what was found on rows held out of it, or between its rows.
-    if found and not (is_own_table and error_ratio(point.errors, model.budget) > 1):
-        point = replace(point, errors=found.errors)
+    is_missed = not model.is_void and error_ratio(point.errors, model.budget) > 1
+    if found and not (is_own_table and is_missed):
+        outputs = (
+            replace(own, basis=new.basis)
+            for own, new in zip(point.outputs, found.outputs, strict=True)
+        )
+        point = replace(point, errors=found.errors, basis=found.basis, outputs=tuple(outputs))
     model = replace(model, front=(point,), chosen=0, digest=None if found else model.digest)
     model = replace(model, met=model.is_met_by(point) and not is_in_doubt)
     counts = len(rows) + calls, mismatches + int(differ.sum())
@@ -194,7 +199,7 @@ def _on_table(model: ModelFile, table: Table) -> tuple[Floats, Point | None, boo
         found = replace(model.point, errors=lot_answers(model, table, data)[1])
     else:
         found = examined(model, of_each_output([[TableExaminer(rows)] for rows in parts])).point
-    is_own = not model.is_void and data.have_digest(model.table.digest, model.signature)
+    is_own = data.have_digest(model.table.digest, model.signature)
     return data.x, found, is_own
 
 

@@ -8,6 +8,8 @@ from markupsafe import Markup
 
 from gmdhgen.emit import evidence
 from gmdhgen.emit.c import model_id
+from gmdhgen.emit.claims import all_claims, weak_points
+from gmdhgen.emit.details import slowest_input_lines, worst_input_lines
 from gmdhgen.emit.equations import equations
 from gmdhgen.emit.legend import legend
 from gmdhgen.emit.names import printable
@@ -44,8 +46,9 @@ def page(subject: Subject, verdict: Verdict) -> str:
         verdict=verdict,
         void=evidence.VOID_TEXT,
         uncovered=evidence.uncovered_texts(model.signature),
-        assurances=evidence.assurances(model),
-        basis=evidence.basis_text(model),
+        claims=[] if model.is_void else all_claims(model),
+        weak_points=weak_points(model),
+        details=[*worst_input_lines(model), *slowest_input_lines(model)],
         advice=_advice(model),
         chip=evidence.chip_text(model.target),
         operations=evidence.operations_text(model),
@@ -56,7 +59,6 @@ def page(subject: Subject, verdict: Verdict) -> str:
         equations=equations(program, model.signature),
         legend=legend(program, model.signature),
         cost_plot=cost_plot(model, subject.timed_rows),
-        cost_caveat=evidence.cost_caveat(model),
         check_commands=reproduce.check_commands(subject),
         fit_command=reproduce.fit_command(subject),
     )

@@ -11,7 +11,7 @@ import gmdhgen
 from gmdhgen.chips.target_file import find_source
 from gmdhgen.run.chip import run_with, toolchain_of, with_compiler
 from gmdhgen.run.harness import Harness
-from tests.support import write_table
+from tests.support import prose, write_table
 from tests.toolchains import require_chip
 
 pytestmark = pytest.mark.xdist_group("on_target")
@@ -57,7 +57,9 @@ def test_a_slow_compiler_gets_a_model_that_it_can_afford(cli):
     assert found["cycles_estimate"] < run.cycles.max() <= found["cycles_bound"] <= 330
     assert (found["flash_bytes"], found["ram_bytes"]) == (run.flash_bytes, run.ram_bytes)
     assert all("measured_with" in point for point in found["front"])
-    assert "proved bound" in Path("root.h").read_text() and "-O0" in Path("root.h").read_text()
+    assert (
+        "proved bound" in prose(Path("root.h").read_text()) and "-O0" in Path("root.h").read_text()
+    )
     assert cli("export", "root.json", "--check").status == 0
     assert "measured with" in cli("verify", "root.json", "--on=target").err
 
@@ -105,11 +107,21 @@ def test_an_edited_measurement_is_void_and_names_nothing_that_runs(cli, measured
 
 
 def test_other_c_than_the_measured_one_claims_no_bound(cli, measured):
-    assert "proved bound" in cli("show", measured).out.replace("\n", " ")
+    assert "proved bound" in prose(cli("show", measured).out)
     assert "cycles_bound" not in cli("show", measured, "--target=uno", "--json").out
     cli("export", measured, "--coefficients=external")
     assert "estimate" in Path("root.h").read_text()
-    assert "Cost measured" not in Path("root.h").read_text()
+    assert "measured" not in Path("root.h").read_text()
+
+
+def test_a_measurement_of_other_c_is_marked_in_the_header(cli, measured):
+    Path("own/c").mkdir(parents=True)
+    cli("export", measured, "--name=other")
+    assert "CAUTION" not in Path("other.h").read_text()
+    for banner, is_other in ("/* Ours */", False), ("#pragma GCC optimize 0", True):
+        Path("own/c/banner.j2").write_text(banner)
+        cli("export", measured, "--templates=own")
+        assert ("CAUTION" in Path("root.h").read_text()) == is_other
 
 
 def test_the_report_says_what_was_measured(cli, measured):
@@ -131,7 +143,7 @@ def test_a_recipe_measures_external_coefficients_with_its_own_compiler(cli):
     )
     found = json.loads(cli("build", "--json").out)["root"]
     assert found["measured_with"].startswith("my-gcc ") and found["cycles_bound"]
-    assert f"({found['cycles_bound']} cycles)" in Path("root.h").read_text()
+    assert f"at most {found['cycles_bound']} cycles" in Path("root.h").read_text()
     assert found["flash_bytes"] > json.loads(cli("show", "root.json", "--json").out)["flash_bytes"]
     shutil.rmtree("tools")
     assert cli("export", "--check").status == 0

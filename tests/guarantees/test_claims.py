@@ -40,6 +40,16 @@ def test_every_figure_is_true_of_the_compiled_c(cli, tmp_path, kind, outputs, on
         assert Built(job, tmp_path, figures).header.count("never falls as a rises") == outputs
 
 
+@pytest.mark.parametrize(
+    ("kind", "outputs", "weak_point"),
+    [("noisy", 2, "on rows only"), ("sheet", 1, "estimated between rows"), ("formula", 1, None)],
+)
+def test_a_short_summary_leads_with_what_is_not_sure(cli, tmp_path, kind, outputs, weak_point):
+    lines = cli(*small_job(3, kind, outputs, True).command(tmp_path)).out.splitlines()
+    assert lines[0].startswith("Budget met") and len(lines) <= 12
+    assert lines[0].endswith(f"({f'error {weak_point}; ' * bool(weak_point)}time estimated).")
+
+
 def test_the_check_finds_a_false_figure(cli, tmp_path):
     require_chip("uno")
     job = small_job(0, "formula", 1, True)

@@ -1,6 +1,7 @@
 """Straight lines between the rows as the truth, and the model of a sheet that misses its limit."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from gmdhgen.tabulate.own_knots import own_knots
 from gmdhgen.tabulate.sheet import Sheet
 from gmdhgen.testing import CompiledModel
 from tests.report.pages import commands
-from tests.support import QUICK, ROOT, read_table, write_table
+from tests.support import QUICK, ROOT, prose, read_table, write_table
 
 FAULTS = ROOT / "tests/faults"
 ADVICE = "give --between straight"
@@ -54,7 +55,7 @@ def test_a_tanks_table_is_met_between_its_rows_and_remembered(cli):
     Path("gmdhgen.toml").write_text(recipe + "between='straight'\nmax_abs_error=0.001\n")
     done = cli("build")
     assert done.status == 0
-    assert "on straight lines between them" in Path("m.h").read_text()
+    assert "straight lines between the rows" in prose(Path("m.h").read_text())
     model, x = gmdhgen.load("m.json"), np.linspace(10, 190, 100_001, dtype=np.float32)
     true = np.interp(x, [10, 20, 180, 190], [0, 0, 60, 60])
     missed = np.abs(CompiledModel(model).predict(x[:, None]) - true).max()
@@ -83,7 +84,9 @@ def test_a_limit_that_the_rows_leave_open_gives_a_rising_curve_through_them(cli)
     predict = CompiledModel(model).predict
     assert not model.met
     assert ADVICE in done.out
-    assert f"was largest error {model.figures()['max_abs_error']:.4g}," in done.out
+    assert float(re.search(r"was largest error ([\d.]+),", done.out)[1]) == pytest.approx(
+        model.figures()["max_abs_error"], rel=2e-3
+    )
     assert predict(x) == pytest.approx(y, abs=1)
     assert (np.diff(predict(np.linspace(0, 3, 3001)[:, None])) >= 0).all()
 

@@ -1,5 +1,6 @@
 """A limit holds on the rows that were held out, and on every row that the user gave."""
 
+import re
 import warnings
 from pathlib import Path
 
@@ -99,4 +100,5 @@ def test_build_and_verify_give_one_verdict_with_both_figures(cli, table, limit):
     misses = np.abs(gmdhgen.load("m.json").predict(x) - y)
     figure = np.sqrt(np.mean(misses**2)) if "rmse" in limit else misses.max()
     for text in built.out, verified.out, Path("m.h").read_text():
-        assert f"{figure:.4g}" in text and "held" in text
+        stated = [float(each) for each in re.findall(r"(?:RMSE|largest)[\s*]+(\d[\d.]+)", text)]
+        assert pytest.approx(figure, rel=1e-3) in stated and "held" in text

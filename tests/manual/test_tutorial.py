@@ -9,7 +9,7 @@ import gmdhgen
 from examples.made_up_tables import thermistor_c
 from tests.glue.tools import run
 from tests.manual.pages import blocks, commands, copy_examples, run_all
-from tests.support import ROOT
+from tests.support import ROOT, prose
 from tests.toolchains import require_chip, require_program
 
 STEPS = [words for block in blocks("tutorial.md", "sh") for words in commands(block)]
@@ -29,7 +29,7 @@ def test_the_tutorial_gives_a_thermometer_that_keeps_its_limit(cli):
     copy_examples()
     built, verified, _ = run_all(cli, STEPS)
     assert built.err == ""
-    assert "proved bound" in verified.out
+    assert "proved bound" in prose(verified.out)
     assert Path("libraries/ntc/examples/ntc_check").is_dir()
     adc = np.arange(66, 970)
     true = thermistor_c(adc)

@@ -15,7 +15,7 @@ from gmdhgen.model.ratios import cost_ratio
 from gmdhgen.pipeline.bench import NAME, Bench
 from gmdhgen.pipeline.chips import check_rows
 from gmdhgen.pipeline.coefficients import is_external, relocated
-from gmdhgen.pipeline.export import sources
+from gmdhgen.pipeline.export import code_digest, sources
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.likely_costs import LikelyCosts
 from gmdhgen.selection.settling import Examiner, Finding, LeftOut
@@ -78,4 +78,4 @@ class ChipExaminer(Examiner):
                 f"with {self._bench.built_with}, {count} of {len(rows)} results are not those "
                 "that the errors were worked out from"
             )
-        return trial.measured
+        return replace(trial.measured, code=code_digest(model))

@@ -28,7 +28,7 @@ class TableExaminer(Examiner):
         rows, program, signature = self.rows, model.point.program, model.signature
         predicted = answers(program, rows.x, model.target.float_rules)
         errors = errors_of(predicted, rows.y, program, signature, model.budget)
-        basis = Basis("validation", len(rows))
+        basis = Basis("table", len(rows))
         if not signature.has_classes:
             worst = signature.written(worst_row(predicted, rows, model.budget))
             scope = "all_inputs" if signature.is_covered_by(rows.x) else "rows"
