@@ -38,7 +38,8 @@ def _step_counts(routine: Routine, at: int, step: Scalar, word: str) -> Mapping[
     if step.kind == "float_multiply":
         return {"table_steps": 1}
     if step.kind == "add_part":
-        return {f"{part_form(routine, step)}_parts": 1}
+        rise, fraction = map(routine.ends, step.operands[1:])
+        return {f"{part_form(rise, fraction, step.number)}_parts": 1}
     if step.kind == "load" and step.array and step.array.name == "entries":
         return {"entry_bytes": step.array.entry_bytes * (word != "f32")}
     if not (step.is_bits and step.ends and step.operands) or step.kind == "bits_of":

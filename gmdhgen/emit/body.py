@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gmdhgen.emit.block import Block
 from gmdhgen.emit.expressions import Spelling, statements
 from gmdhgen.emit.helpers import OWN, Helpers
 from gmdhgen.emit.literals import float_literal, statement_lines
 from gmdhgen.emit.pieces import NamedTable, named_tables
-from gmdhgen.emit.scalars import Printer
+from gmdhgen.emit.scalars import printed
 from gmdhgen.emit.steps import steps_context
 from gmdhgen.emit.tables import add_arrays, add_lookup
 from gmdhgen.emit.typed import Expression, assigned, atom
@@ -102,14 +103,14 @@ class Body:
         routine = lowering.routine()
         self._add_tables(routine, tables, is_inlined)
         given = [routine.steps[at].number for at in sorted(routine.read() & {*routine.arguments})]
-        taken = [*(port.text for port in self.inputs), self.row, "k", "y"]
+        block = Block(helpers, [*(port.text for port in self.inputs), self.row, "k", "y"])
         arguments = {at: self._argument(at) for at in given}
-        printer = Printer(routine, arguments, helpers, tables[0].name if tables else "", taken)
+        values = printed(routine, arguments, block, tables[0].name if tables else "")
         results = []
-        for port, value in zip(self.results, printer.results, strict=True):
-            results += printer.lines(port.text, assigned(value, port.type, is_exact=True))
+        for port, value in zip(self.results, values, strict=True):
+            results += block.lines(port.text, assigned(value, port.type, is_exact=True))
         read = {int(core.ops[at].immediates[0]) for at in given if core.ops[at].kind == "input"}
-        return Statements(printer.declarations(), results, read)
+        return Statements(block.declarations, results, read)
 
     def _add_tables(self, routine: Routine, tables: Sequence[NamedTable], is_inlined: bool) -> None:
         if is_inlined:

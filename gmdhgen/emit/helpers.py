@@ -27,7 +27,6 @@ _TEMPLATES = {
     **dict.fromkeys(("add_short_part", "add_word_part"), "part"),
     **dict.fromkeys(("float_bits", "bits_of", "float_of"), "float_bits"),
     "mul": "product",
-    "next": "next",
 }
 
 
@@ -45,7 +44,7 @@ class Helpers:
     def use(self, kind: str, ending: str = "", template: str = "", **context: object) -> str:
         if kind + ending not in self.functions:
             text = self.render(
-                template or _TEMPLATES[kind],
+                template or _TEMPLATES.get(kind, kind),
                 kind=kind,
                 callee=f"{self.name}_{kind}{ending}",
                 **context,
@@ -63,17 +62,20 @@ class Helpers:
 
     def search(self, array_name: str, starts: Array, type: Int) -> str:
         """One comparison with a literal leaves a power of two of pieces to choose from."""
-        left, callee = (
-            1 << search_steps(len(starts.values)),
-            array_name.replace("_starts", "_piece"),
+        count, callee = len(starts.values), array_name.replace("_starts", "_piece")
+        piece = count - (1 << search_steps(count))
+        text = self.render(
+            "search",
+            callee=callee,
+            starts=array_name,
+            piece=piece,
+            start=int(starts.values[piece]),
+            steps=[1 << bit for bit in reversed(range(search_steps(count)))],
+            word=c_type(type),
+            entry=c_type(starts.type),
+            result=c_type(Int(self.dialect.least_bits, False)),
         )
-        piece = len(starts.values) - left
-        first = {"piece": piece, "start": int(starts.values[piece]), "step": left // 2}
-        types = {"word": c_type(type), "entry": c_type(starts.type)}
-        types["result"] = c_type(Int(self.dialect.least_bits, False))
-        self.tables.append(
-            self.render("search", callee=callee, starts=array_name, **first, **types)
-        )
+        self.tables.append(text)
         return callee
 
     def specifier(self, macro: str) -> str:

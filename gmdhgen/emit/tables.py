@@ -1,9 +1,10 @@
 """Decides the arrays and the functions of the C for a model's curves and maps."""
 
+from gmdhgen.emit.block import Block
 from gmdhgen.emit.helpers import OWN, Helpers
 from gmdhgen.emit.literals import float_literal, wrapped
 from gmdhgen.emit.names import comment_text
-from gmdhgen.emit.scalars import Printer
+from gmdhgen.emit.scalars import printed
 from gmdhgen.emit.typed import assigned, atom, c_type, variable_type
 from gmdhgen.ir.scalar import Array, Routine
 
@@ -23,7 +24,8 @@ def add_lookup(helpers: Helpers, routine: Routine, description: str) -> None:
     names = ["value"] if len(routine.arguments) == 1 else ["value_a", "value_b"]
     types = [routine.type(at, least_bits) for at in routine.arguments]
     arguments = {n: atom(name, types[n], (0, 0)) for n, name in enumerate(names)}
-    printer = Printer(routine, arguments, helpers, routine.name)
+    block = Block(helpers)
+    [result] = printed(routine, arguments, block, routine.name)
     type = routine.type(routine.results[0], least_bits)
     unread = [name for name, at in zip(names, routine.arguments, strict=True) if at not in read]
     text = helpers.render(
@@ -31,10 +33,10 @@ def add_lookup(helpers: Helpers, routine: Routine, description: str) -> None:
         callee=OWN + routine.name,
         type=variable_type(type),
         parameters=[f"{variable_type(types[n])} {name}" for n, name in enumerate(names)],
-        declarations=printer.declarations(),
+        declarations=block.declarations,
         result=[
             *(f"(void){name};" for name in unread),
-            *printer.lines("return", assigned(printer.results[0], type)),
+            *block.lines("return", assigned(result, type)),
         ],
     )
     helpers.tables.append(text)

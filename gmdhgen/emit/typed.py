@@ -63,7 +63,8 @@ def cast(value: Expression, type: Int, is_exact: bool = False) -> Expression:
         return literal(value.literal, type)
     if value.type == type and not (value.is_promoted and (is_exact or type != INT16)):
         return value
-    if value.type and value.type.bits < type.bits and not is_exact:
+    is_call = value.binding == ATOM and value.text().endswith(")") and value.text()[0] != "("
+    if value.type and (value.type.bits < type.bits or is_call) and not is_exact:
         return atom(f"({variable_type(type)}){value.text(ATOM)}", type, value.ends)
     # SDCC 4.2 takes (int)(x >> 8) of a 32-bit x for unsigned, but gets (int16_t)(x >> 8) right.
     return Expression((f"({c_type(type)}){value.text(ATOM)}",), ATOM, type, value.ends)
@@ -72,6 +73,17 @@ def cast(value: Expression, type: Int, is_exact: bool = False) -> Expression:
 def assigned(value: Expression, type: Int | None, is_exact: bool = False) -> Expression:
     """As it is given to a variable or a parameter."""
     return value if type is None or _widens(value, type) else cast(value, type, is_exact)
+
+
+def call(
+    callee: str,
+    operands: Sequence[Expression],
+    types: Sequence[Int | None],
+    result: Int | None,
+    ends: Ends,
+) -> Expression:
+    given = (assigned(*each).text() for each in zip(operands, types, strict=True))
+    return atom(f"{callee}({', '.join(given)})", result, ends)
 
 
 def balanced(values: Sequence[Expression], type: Int) -> list[Expression]:
@@ -119,7 +131,7 @@ def _cut_down(value: Expression, *operands: Expression) -> Expression:
     """At once if it has wrapped round, since a cast to a wider type would keep the carry."""
     assert value.type
     is_exact = all(value.type.holds(each.ends) for each in operands)
-    return value if is_exact else cast(value, value.type)
+    return value if is_exact else cast(value, Int(value.type.bits, value.ends[0] < 0), True)
 
 
 def _widens(value: Expression, type: Int) -> bool:

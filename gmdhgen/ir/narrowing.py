@@ -53,14 +53,13 @@ def folded(routine: Routine) -> Routine:
     return kept
 
 
-def part_form(routine: Routine, step: Scalar) -> PartForm:
-    rise, fraction = map(routine.ends, step.operands[1:])
+def part_form(rise: Ends, fraction: Ends, point: int) -> PartForm:
     whole = product_ends(rise, fraction)
     if Int(16, True).holds(whole) or Int(16, False).holds(whole):
         return "byte"
-    if step.number == 8 and Int(16, True).holds(rise):
+    if point == 8 and Int(16, True).holds(rise):
         return "short"
-    if step.number == 16 and Int(15, True).holds(rise):
+    if point == 16 and Int(15, True).holds(rise):
         return "word"
     return "long" if Int(32, True).holds(whole) else "full"
 
@@ -124,5 +123,6 @@ def _with_fixed_rise(routine: Routine, step: Scalar, rise: int) -> Scalar:
         [fraction] = routine.steps[fraction].operands
     while point > 8 and rise % 2 == 0:
         point, rise = point - 1, rise // 2
-    line = step._replace(operands=(start, routine.constant(rise), fraction), number=point)
-    return line if point <= 8 and part_form(routine, line) == "byte" else step
+    if point > 8 or part_form((rise, rise), routine.ends(fraction), point) != "byte":
+        return step
+    return step._replace(operands=(start, routine.constant(rise), fraction), number=point)
