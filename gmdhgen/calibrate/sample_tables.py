@@ -22,6 +22,8 @@ from gmdhgen.signature import Column, IntegerType, Signature
 _SPACINGS: tuple[Spacing, ...] = ("even", "zones", "listed", "even")
 _SAMPLES = {"float32": 16, "fixed16": 72, "fixed32": 40}
 _ROWS = 12
+# One piece needs no array. These seeds have an even axis.
+_LINE_EVERY = 12
 
 
 def table_samples(arithmetic: str) -> list[SampleModel]:
@@ -55,7 +57,12 @@ def _attempt(random: np.random.Generator, seed: int, arithmetic: str, rows: int)
     inputs, degree = (2, 1) if seed % 3 == 2 else (1, (1, 1, 2, 1, 3, 1, 1)[seed % 7])
     word = WORDS.get(arithmetic, "f32")
     spacings = [_SPACINGS[(seed + at * (seed // 4)) % 4] for at in range(inputs)]
-    axes = tuple(_axis(random, each, word, 64 // inputs**2 // degree) for each in spacings)
+    most = (
+        1
+        if seed % _LINE_EVERY == 0 and inputs == 1 and word != "f32"
+        else 64 // inputs**2 // degree
+    )
+    axes = tuple(_axis(random, each, word, most) for each in spacings)
     low, high = np.array([axis.knots[[0, -1]] for axis in axes]).T
     x = np.vstack([low, high, random.uniform(low, high, (rows - 2, inputs))])
     if word == "f32":
@@ -81,7 +88,7 @@ def _attempt(random: np.random.Generator, seed: int, arithmetic: str, rows: int)
 
 
 def _axis(random: np.random.Generator, spacing: Spacing, word: str, most: int) -> Axis:
-    pieces = int(random.integers(2, most + 1))
+    pieces = int(random.integers(min(most, 2), most + 1))
     if word == "f32":
         start, bits = int(random.integers(120, 135)) << FLOAT_FRACTION, int(random.integers(16, 24))
         if spacing != "listed":

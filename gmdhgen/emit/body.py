@@ -113,7 +113,7 @@ class Body:
         return Statements(block.declarations, results, read)
 
     def _add_tables(self, routine: Routine, tables: Sequence[NamedTable], is_inlined: bool) -> None:
-        if is_inlined:
+        if is_inlined and any(step.array for step in routine.steps):
             add_arrays(self.helpers, routine, tables[0].name, tables[0].description)
         described = {each.name: each.description for each in tables}
         for step in routine.steps:

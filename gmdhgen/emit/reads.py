@@ -1,5 +1,7 @@
 """Prints a Routine's reads of its arrays."""
 
+from collections.abc import Sequence
+
 from gmdhgen.chips.dialect import AVR
 from gmdhgen.emit.block import Block
 from gmdhgen.emit.helpers import OWN
@@ -14,20 +16,26 @@ _BYTE = Int(8, False)
 
 def with_reads_between(routine: Routine) -> Routine:
     """Two neighbours and the way between them become one step, which needs fewer registers."""
-    fused, steps = Routine(routine.name), routine.steps
+    fused = Routine(routine.name)
     fused.results = routine.results
-    for step in steps:
-        if step.kind == "add_part" and step.number == _BYTE.bits:
-            start, rise = (steps[at] for at in step.operands[:2])
-            is_difference = rise.kind == "subtract" and rise.operands[1] == step.operands[0]
-            end = steps[rise.operands[0]] if is_difference else rise
-            if start.kind == end.kind == "load" and start.array and start.array.entry_bytes <= 2:
-                operands = start.operands[0], step.operands[2]
-                step = start._replace(
-                    kind="between", operands=operands, name=step.name, ends=step.ends
-                )
+    for step in routine.steps:
+        if _is_between(routine.steps, step):
+            start = routine.steps[step.operands[0]]
+            operands = start.operands[0], step.operands[2]
+            step = start._replace(kind="between", operands=operands, name=step.name, ends=step.ends)
         fused.append(step)
     return folded(fused)
+
+
+def _is_between(steps: Sequence[Scalar], step: Scalar) -> bool:
+    if step.kind != "add_part" or step.number != _BYTE.bits:
+        return False
+    start, rise = (steps[at] for at in step.operands[:2])
+    if rise.kind != "subtract" or rise.operands[1] != step.operands[0]:
+        return False
+    end = steps[rise.operands[0]]
+    are_neighbours = start.kind == end.kind == "load" and end.number == start.number + 1
+    return are_neighbours and start.array is not None and start.array.entry_bytes <= 2
 
 
 class Reads:

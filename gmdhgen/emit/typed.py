@@ -108,6 +108,8 @@ def added(left: Expression, sign: str, right: Expression, type: Int, ends: Ends)
     if right.literal is not None and right.literal < 0 and right.literal not in _LEAST:
         sign, right = "-" if sign == "+" else "+", literal(-right.literal)
     a, b = balanced([left, right], type)
+    if b.literal == 0:
+        return a._replace(ends=ends)
     first = a.addends if a.binding == SUM else (a.text(ATOM),)
     addends = *first, "-" * (sign == "-") + b.text(ATOM)
     return _cut_down(Expression(addends, SUM, type, ends, type.bits < 32), left, right)

@@ -34,15 +34,20 @@ class Unit(NamedTuple):
 
 @dataclass(frozen=True)
 class Assembler:
-    """`positions` are those of the inputs that the table reads."""
+    """`positions` are those of the inputs that the table reads, and `clamps` their counts' ends."""
 
     signature: Signature
     arithmetic: Arithmetic
     positions: Sequence[int]
+    clamps: Sequence[Range]
 
     @property
     def word(self) -> str:
         return WORDS.get(self.arithmetic, "f32")
+
+    def clamped(self, x: Floats) -> Floats:
+        """A float is not."""
+        return x.clip(*np.transpose(self.clamps)) if self.clamps else x
 
     def units(self, tolerance: float) -> list[Unit]:
         """The plainest that holds the output; and bytes, or finer steps, where those could pay."""
@@ -116,8 +121,8 @@ class Assembler:
         no_rows = np.zeros((0, len(signature.inputs)))
         builder = ProvingBuilder(Ranges(ranges, signature.input_type), no_rows)
         inputs = [
-            builder.confined(builder.input(at, signature.input_type), *ends)
-            for at, ends in ranges.items()
+            builder.confined(builder.input(at, signature.input_type), int(low), int(high))
+            for at, (low, high) in zip(self.positions, self.clamps, strict=True)
         ]
         at = builder.look_up(table, *inputs)
         if unit.is_centred:

@@ -12,7 +12,7 @@ from gmdhgen.arrays import Floats
 from gmdhgen.data.lattice import Lattice
 from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, MOST_UNEVEN_PIECES, Axis, bits_of
 from gmdhgen.model.front import PLAIN_TABLE, Description, Point
-from gmdhgen.signature import single
+from gmdhgen.signature import Range, single
 from gmdhgen.tabulate.assembly import Unit
 from gmdhgen.tabulate.sheet import Design, Sheet
 
@@ -65,15 +65,13 @@ def _integer_designs(sheet: Sheet, lattice: Lattice) -> Iterator[Design]:
         with suppress(ValueError):
             axes = [
                 # A piece's rise must leave room in a word for its product.
-                _listed(_counts(entries, at, c.step, c.count_range, 2 ** (bits - 2) - 4), fraction)
-                for at, c in enumerate(signature.inputs)
+                _listed(_counts(entries, at, c.step, ends, 2 ** (bits - 2) - 4), fraction)
+                for at, (c, ends) in enumerate(zip(signature.inputs, sheet.ends(), strict=True))
             ]
             yield Design(tuple(axes), 1, (0.0,) * len(axes), unit)
 
 
-def _counts(
-    lattice: Lattice, at: int, step: float, ends: tuple[int, int], most_rise: int
-) -> list[int]:
+def _counts(lattice: Lattice, at: int, step: float, ends: Range, most_rise: int) -> list[int]:
     """A row that lies between two counts gets a knot at both, so that every count is right."""
     for most in range(MOST_UNEVEN_PIECES, 2, -4):
         knots = _corners(lattice, at, most)

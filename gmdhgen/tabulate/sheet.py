@@ -20,6 +20,7 @@ from gmdhgen.selection.evaluator import Evaluator
 from gmdhgen.signature import Range
 from gmdhgen.tabulate.assembly import Assembler, Unit
 from gmdhgen.tabulate.entries import EntryFit
+from gmdhgen.tabulate.flat_ends import live_counts
 from gmdhgen.tabulate.monotone import between_its_knots, within_at_the_edges
 from gmdhgen.tabulate.profile import Profile, profiles_of
 
@@ -45,10 +46,14 @@ class Sheet:
 
     def __init__(self, evaluator: Evaluator, positions: Sequence[int], is_free: bool) -> None:
         self.evaluator, self.positions = evaluator, list(positions)
-        self.assembler = Assembler(evaluator.signature, evaluator.arithmetic, positions)
         self.for_largest = evaluator.goal.budget.limits_largest_error
         self._take(evaluator.audit.first_rows(_MOST_ROWS))
         checker, signature = evaluator.checker, evaluator.signature
+        clamps: list[Range] = []
+        if evaluator.word_bits:
+            ranges: list[Range] = [signature.inputs[at].count_range for at in positions]
+            clamps = live_counts(self.x, self.rows.y, self.weights, ranges)
+        self.assembler = Assembler(signature, evaluator.arithmetic, positions, clamps)
         directions = checker.shape.directions if is_free else checker.directions
         self.signs = [directions.get(at, 0) for at in positions]
         lows, highs = zip(promised_ends(signature), implied_ends(signature), strict=True)
@@ -72,13 +77,13 @@ class Sheet:
             self.weights += 1 / spread_
 
     def profiles(self) -> list[Profile]:
-        return profiles_of(self.x, self.rows.y, self.weights)
+        return profiles_of(self.assembler.clamped(self.x), self.rows.y, self.weights)
 
     def ends(self) -> list[Range]:
         """What each axis must cover. A float is not clamped, so its axis has room for more rows."""
         columns = [self.evaluator.signature.inputs[at] for at in self.positions]
         if self.evaluator.word_bits:
-            return [column.count_range for column in columns]
+            return list(self.assembler.clamps)
         likely = likely_box(self.x).T.tolist()
         return [
             column.declared or (min(column.range[0], low), max(column.range[1], high))
@@ -142,7 +147,9 @@ class Sheet:
 
     def _operands(self, rows: Dataset, offsets: tuple[float, ...]) -> Values:
         if self.evaluator.word_bits:
-            return self.evaluator.signature.counts_of(rows.x)[:, self.positions]
+            return self.assembler.clamped(
+                self.evaluator.signature.counts_of(rows.x)[:, self.positions]
+            )
         return rows.x[:, self.positions].astype(np.float32) + np.array(offsets, np.float32)
 
     def _entries(self, design: Design, fit: EntryFit) -> Values:
@@ -165,7 +172,7 @@ class Sheet:
 
     def _edges(self, design: Design) -> Floats:
         """For each axis, the operands at the ends of its input's range."""
-        box: Values = self.evaluator.checker.box[:, self.positions]
+        box: Values = self.assembler.clamped(self.evaluator.checker.box[:, self.positions])
         if design.axes[0].is_float:
             box = box.astype(np.float32) + np.array(design.offsets, np.float32)
         return np.asarray(box.T, float)

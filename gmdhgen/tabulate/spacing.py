@@ -12,6 +12,7 @@ import numpy as np
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, MOST_UNEVEN_PIECES, Axis, bits_of
 from gmdhgen.signature import Range, single
+from gmdhgen.tabulate.flat_ends import line_ends
 from gmdhgen.tabulate.profile import Profile
 
 _ZONE_CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192)
@@ -189,6 +190,15 @@ class Listed(Spacer):
         return Layout(Axis("listed", low, 0, self.fraction, tuple(widths)), reached)
 
 
+class Line(Spacer):
+    """One piece of floats. Its axis is the clamp."""
+
+    def layout(self, miss: float) -> Layout | None:
+        low, high = self._places
+        axis = Axis("listed", low, 0, self.fraction, (high + 1 - low,))
+        return Layout(axis, float(self._misses(axis).max()))
+
+
 def integer_spacers(profile: Profile, ends: Range, degree: int, word_bits: int) -> Iterator[Spacer]:
     width = int(ends[1] - ends[0]).bit_length()
     zone_bits = {width - 4, width - 3} | (
@@ -204,14 +214,23 @@ def integer_spacers(profile: Profile, ends: Range, degree: int, word_bits: int) 
 
 
 def float_spacers(profile: Profile, ends: Range, degree: int) -> Iterator[Spacer]:
-    """An input above zero needs no offset, and is then cut by octaves."""
+    offsets = _float_offsets(ends)
+    for offset in offsets:
+        yield Even(profile, ends, degree, FLOAT_FRACTION, offset)
+    if degree > 1 or not offsets or ends[1] + offsets[0] >= 1e30:
+        return
+    yield Listed(profile, ends, degree, FLOAT_FRACTION, offsets[0])
+    if profile.values.shape[1] == 1:
+        line = line_ends(profile.places, profile.values[:, 0], profile.weights[:, 0], ends)
+        for offset in _float_offsets(line)[:1] if line and line != ends else ():
+            yield Line(profile, line or ends, degree, FLOAT_FRACTION, offset)
+
+
+def _float_offsets(ends: Range) -> list[float]:
+    """An input above zero needs none, and is then cut by octaves."""
     (low, high), span = ends, ends[1] - ends[0]
     octave = 2.0 ** math.ceil(math.log2(span * 1.001))
     shares = (1.0, *_OCTAVE_STARTS)
     offsets = [0.0] * (low > 1e-30) + [single(s * octave * (1 + 2**-20) - low) for s in shares]
     # Far from zero, a small start is lost in rounding.
-    offsets = [each for each in offsets if np.float32(low) + np.float32(each) > 1e-30]
-    for offset in offsets:
-        yield Even(profile, ends, degree, FLOAT_FRACTION, offset)
-    if degree == 1 and offsets and high + offsets[0] < 1e30:
-        yield Listed(profile, ends, degree, FLOAT_FRACTION, offsets[0])
+    return [each for each in offsets if np.float32(low) + np.float32(each) > 1e-30]
