@@ -13,7 +13,7 @@ from gmdhgen.signature import Column, Signature
 ROOT = Path(__file__).parent.parent
 QUICK = ("--target", "atmega328p", "--effort", "quick")
 # The warnings that docs/reference/generated-c.md promises to be free of, in C and C++.
-STRICT = ("-Wall", "-Wextra", "-pedantic", "-Wdouble-promotion", "-Werror")
+STRICT = ("-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Wdouble-promotion", "-Werror")
 
 
 def write_table(path, columns=None, **more):

@@ -139,4 +139,7 @@ class Operators:
         a, b = (each.text(ATOM) for each in typed.balanced(operands[:2], compared))
         then, otherwise = (cast(each, type).text(ATOM) for each in operands[2:])
         text = f"({a} {'==' if step.kind == 'if_equal' else '>'} {b}) ? {then} : {otherwise}"
-        return Expression((text,), PRODUCT, type, step.ends or type.ends, type.bits < 32)
+        value = Expression((text,), PRODUCT, type, step.ends or type.ends, type.bits < 32)
+        # Two literals make an int, which may be narrower.
+        is_int = all(each.literal is not None for each in operands[2:])
+        return cast(value._replace(is_promoted=True), type) if is_int else value

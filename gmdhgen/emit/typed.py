@@ -123,6 +123,9 @@ def applied(left: Expression, sign: str, right: str, ends: Ends) -> Expression:
 
 
 def multiplied(left: Expression, right: Expression, type: Int, ends: Ends) -> Expression:
+    if left.literal is not None and right.literal is not None:
+        # C would multiply them as ints.
+        return literal(left.literal * right.literal, type)
     if left.literal is not None:
         left, right = right, left
     a, b = balanced([cast(left, type), right], type)

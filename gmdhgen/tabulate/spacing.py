@@ -228,7 +228,7 @@ def float_spacers(profile: Profile, ends: Range, degree: int) -> Iterator[Spacer
 
 def _float_offsets(ends: Range) -> list[float]:
     """An input above zero needs none, and is then cut by octaves."""
-    (low, high), span = ends, ends[1] - ends[0]
+    low, span = ends[0], ends[1] - ends[0]
     octave = 2.0 ** math.ceil(math.log2(span * 1.001))
     shares = (1.0, *_OCTAVE_STARTS)
     offsets = [0.0] * (low > 1e-30) + [single(s * octave * (1 + 2**-20) - low) for s in shares]

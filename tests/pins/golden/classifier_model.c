@@ -4,9 +4,14 @@
 #include <stddef.h>
 
 #if defined(__AVR__)
-/* Without this, avr-gcc copies a table into RAM. The section keeps it within the first 64 KB. */
+/* Without this, avr-gcc copies a table into RAM. */
 #include <avr/pgmspace.h>
-#define CLASSIFIER_MODEL_FLASH PROGMEM __attribute__((section(".progmem.gcc_classifier_model")))
+#if defined(__AVR_HAVE_ELPM__)
+/* The linker puts this section first, so it lies within the 64 KB that a pointer reaches. */
+#define CLASSIFIER_MODEL_FLASH __attribute__((section(".progmem.gcc_classifier_model")))
+#else
+#define CLASSIFIER_MODEL_FLASH PROGMEM
+#endif
 #define CLASSIFIER_MODEL_READ_INT16(entry) ((int16_t)pgm_read_word(&(entry)))
 #define CLASSIFIER_MODEL_READ_UINT8(entry) ((uint8_t)pgm_read_byte(&(entry)))
 #else
@@ -40,7 +45,7 @@ static CLASSIFIER_MODEL_OPAQUE uint_fast8_t classifier_model_number_bin(
 
     do {
         const uint_fast8_t half = (uint_fast8_t)(left >> 1);
-        const uint_fast8_t cut = (uint_fast8_t)(bin + half - 1u);
+        const uint_fast8_t cut = (uint_fast8_t)((bin + half) - (uint_fast8_t)1);
 
         if (value > CLASSIFIER_MODEL_READ_INT16(cuts[cut])) {
             bin = (uint_fast8_t)(cut + 1u);
@@ -52,7 +57,7 @@ static CLASSIFIER_MODEL_OPAQUE uint_fast8_t classifier_model_number_bin(
 
 static CLASSIFIER_MODEL_INLINE uint_fast8_t classifier_model_label_bin(classifier_model_input_t value, uint_fast8_t bins, uint_fast8_t usual)
 {
-    return ((uint16_t)value < bins) ? (uint_fast8_t)value : usual;
+    return (uint_fast8_t)(((uint16_t)value < bins) ? (uint_fast8_t)value : usual);
 }
 
 /* The class with the least sum, and the first on a tie. `factor` scales a gap to a margin. */

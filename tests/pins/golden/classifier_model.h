@@ -65,20 +65,15 @@ enum classifier_model_class {
  * most frequent value in the training rows.
  * Unless margin is null, it is given the log-odds of the class against the second best.
  *
- * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
- * Error on all 4000 rows, held out in turn in 3 folds:
- *   error rate              2.38%, limit 5%
- *   recall of cavitation    73.91%
- *   recall of dry run       95.06%, limit 90%
- *   recall of ok            99.43%
- *   recall of worn bearing  72.97%
- * Cost on atmega328p at 16 MHz, for the prior and 3 tables, 208 bytes in all:
- *   time   42.5 us (680 cycles), limit 43.8 us (700 cycles)
- *   flash  889 bytes, limit 1024 bytes
- *   RAM    50 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. Prices counted by a
- * cycle-exact simulator. They hold for avr-gcc 5.4.0 -mmcu=atmega328p -Os.
- * Reentrant.
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   error rate 2.38% (limit 5%), recall of cavitation 73.91%, recall of dry run
+ *           95.06% (limit 90%), recall of ok 99.43%, recall of worn bearing 72.97%, on all
+ *           4000 rows, held out in turn in 3 folds
+ *   time    680 cycles or 42.5 us (limit 700 cycles), estimated for avr-gcc 5.4.0
+ *           -mmcu=atmega328p -Os
+ *   memory  889 bytes of flash (limit 1024 bytes), 50 bytes of RAM with the stack,
+ *           estimated
+ * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
 enum classifier_model_class classifier_model_classify(const classifier_model_input_t x[], uint16_t *margin);
 

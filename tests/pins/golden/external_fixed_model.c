@@ -42,13 +42,15 @@ external_fixed_model_output_t external_fixed_model_predict_fixed_with(
 {
     const int_fast16_t in_raw =
         (int16_t)(external_fixed_model_clamp32(x[EXTERNAL_FIXED_MODEL_IN_RAW], -8388608, 8388607) >> 9);
-    const int_fast16_t in_die =
-        ((int16_t)external_fixed_model_clamp32(x[EXTERNAL_FIXED_MODEL_IN_DIE], 0, 4096) - 2048) >> 1;
-    const int_fast16_t n1 = k->c[1] + in_die + external_fixed_model_mul16(k->c[0], in_raw);
     const int_fast16_t part1 =
+        (int_fast16_t)external_fixed_model_clamp32(x[EXTERNAL_FIXED_MODEL_IN_DIE], 0, 4096)
+        - 2048;
+    const int_fast16_t in_die = part1 >> 1;
+    const int_fast16_t n1 = k->c[1] + in_die + external_fixed_model_mul16(k->c[0], in_raw);
+    const int_fast16_t part2 =
         external_fixed_model_mul16(n1, (k->c[3] + (in_raw >> 2) + external_fixed_model_mul16(k->c[2], n1)) * 2) * 2;
 
-    return ((int32_t)(k->c[5] + external_fixed_model_mul16(k->c[4], part1)) * 16) - 383;
+    return ((int32_t)(k->c[5] + external_fixed_model_mul16(k->c[4], part2)) * 16) - 383;
 }
 
 /* The blob is little-endian on every chip. */

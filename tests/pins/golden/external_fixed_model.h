@@ -65,21 +65,12 @@ void external_fixed_model_nominal(external_fixed_model_coefficients *k) EXTERNAL
  * overflowing. No float routine is called.
  * That is proved for every k that external_fixed_model_load accepts, and for no other.
  *
- * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
- * Error on 500 rows held out of the fit:
- *   RRSE           0.0359%
- *   RMSE           0.08202
- *   largest error  0.2201, limit 0.25
- * Cost on atmega328p at 16 MHz, for 7 16-bit additions, 4 16-bit multiplications:
- *   time   26.6 us (425 cycles)
- *   flash  1187 bytes, limit 32768 bytes
- *   RAM    42 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. The cost is that of
- * the integer function, without the float wrapper. It can be too low: near a limit,
- * measure it with verify --on target. RAM also holds the coefficients, and flash their
- * loader. Prices counted by a cycle-exact simulator. They hold for avr-gcc 5.4.0
- * -mmcu=atmega328p -Os.
- * Reentrant.
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   largest 0.2201 (limit 0.25), RMSE 0.08202, on 500 rows held out of the fit
+ *   time    425 cycles or 26.6 us, estimated for avr-gcc 5.4.0 -mmcu=atmega328p -Os
+ *   memory  1187 bytes of flash with the loader, 42 bytes of RAM with the stack and the
+ *           coefficients, estimated
+ * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
 external_fixed_model_output_t external_fixed_model_predict_fixed_with(
     const external_fixed_model_coefficients *k, const external_fixed_model_input_t x[]) EXTERNAL_FIXED_MODEL_REENTRANT;

@@ -46,20 +46,14 @@ void external_float_model_nominal(external_float_model_coefficients *k) EXTERNAL
 /* Returns dew_c, from the EXTERNAL_FLOAT_MODEL_N_INPUTS values in x.
  * Ranges are not checked: outside them the polynomial extrapolates.
  *
- * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
- * Error on all 200 rows, held out in turn in 5 folds:
- *   RRSE                               0.584%, limit 2%
- *   RMSE                               0.104
- *   largest error                      0.6747
- *   largest relative error (floor 10)  3.22%, limit 20%
- * Cost on atmega328p at 16 MHz, for 5 float additions, 5 float multiplications:
- *   time   97.2 us (1556 cycles), limit 0.15 ms (2400 cycles)
- *   flash  1844 bytes, limit 32768 bytes
- *   RAM    62 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. RAM also holds the
- * coefficients, and flash their loader. Prices counted by a cycle-exact simulator. They
- * hold for avr-gcc 5.4.0 -mmcu=atmega328p -Os.
- * Reentrant.
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   largest 0.6748, largest relative (floor 10) 3.23% (limit 20%), RRSE 0.584%
+ *           (limit 2%), on all 200 rows, held out in turn in 5 folds
+ *   time    1556 cycles or 97.2 us (limit 0.15 ms), estimated for avr-gcc 5.4.0
+ *           -mmcu=atmega328p -Os
+ *   memory  1844 bytes of flash with the loader, 62 bytes of RAM with the stack and the
+ *           coefficients, estimated
+ * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
 float external_float_model_predict_with(const external_float_model_coefficients *k, const float x[]) EXTERNAL_FLOAT_MODEL_REENTRANT;
 

@@ -42,7 +42,7 @@ fixed_model_output_t fixed_model_predict_fixed(const fixed_model_input_t x[])
     const int_fast16_t in_raw =
         (int16_t)(fixed_model_clamp32(x[FIXED_MODEL_IN_RAW], -8388608, 8388607) >> 9);
     const int_fast16_t in_die =
-        ((int16_t)fixed_model_clamp32(x[FIXED_MODEL_IN_DIE], 0, 4096) - 2048) >> 1;
+        ((int_fast16_t)fixed_model_clamp32(x[FIXED_MODEL_IN_DIE], 0, 4096) - 2048) >> 1;
     const int_fast16_t n1 = 29361 + in_die + fixed_model_mul16(-2828, in_raw);
     const int_fast16_t part1 =
         fixed_model_mul16(n1, (-23582 + (in_raw >> 2) + fixed_model_mul16(27945, n1)) * 2) * 2;

@@ -36,20 +36,11 @@ enum fixed_model_input {
  * Each input is clamped to its range, so any x is safe. The result saturates instead of
  * overflowing. No float routine is called.
  *
- * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
- * Error on 500 rows held out of the fit:
- *   RRSE           0.0359%
- *   RMSE           0.08202
- *   largest error  0.2201, limit 0.25
- * Cost on atmega328p at 16 MHz, for 7 16-bit additions, 4 16-bit multiplications:
- *   time   23.4 us (374 cycles)
- *   flash  361 bytes, limit 32768 bytes
- *   RAM    24 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. The cost is that of
- * the integer function, without the float wrapper. It can be too low: near a limit,
- * measure it with verify --on target. Prices counted by a cycle-exact simulator. They hold
- * for avr-gcc 5.4.0 -mmcu=atmega328p -Os.
- * Reentrant.
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   largest 0.2201 (limit 0.25), RMSE 0.08202, on 500 rows held out of the fit
+ *   time    374 cycles or 23.4 us, estimated for avr-gcc 5.4.0 -mmcu=atmega328p -Os
+ *   memory  361 bytes of flash, 24 bytes of RAM with the stack, estimated
+ * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
 fixed_model_output_t fixed_model_predict_fixed(const fixed_model_input_t x[]);
 

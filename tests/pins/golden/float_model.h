@@ -16,19 +16,13 @@ enum float_model_input {
 /* Returns dew_c, from the FLOAT_MODEL_N_INPUTS values in x.
  * Ranges are not checked: outside them the polynomial extrapolates.
  *
- * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
- * Error on all 200 rows, held out in turn in 5 folds:
- *   RRSE                               0.584%, limit 2%
- *   RMSE                               0.104
- *   largest error                      0.6747
- *   largest relative error (floor 10)  3.22%, limit 20%
- * Cost on atmega328p at 16 MHz, for 5 float additions, 5 float multiplications:
- *   time   94.4 us (1511 cycles), limit 0.15 ms (2400 cycles)
- *   flash  1101 bytes, limit 32768 bytes
- *   RAM    33 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. Prices counted by a
- * cycle-exact simulator. They hold for avr-gcc 5.4.0 -mmcu=atmega328p -Os.
- * Reentrant.
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   largest 0.6748, largest relative (floor 10) 3.23% (limit 20%), RRSE 0.584%
+ *           (limit 2%), on all 200 rows, held out in turn in 5 folds
+ *   time    1511 cycles or 94.4 us (limit 0.15 ms), estimated for avr-gcc 5.4.0
+ *           -mmcu=atmega328p -Os
+ *   memory  1101 bytes of flash, 33 bytes of RAM with the stack, estimated
+ * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
 float float_model_predict(const float x[]);
 

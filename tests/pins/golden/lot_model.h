@@ -65,21 +65,14 @@ void lot_model_nominal(lot_model_coefficients *k) LOT_MODEL_REENTRANT;
  * overflowing. No float routine is called.
  * That is proved for every k that lot_model_load accepts, and for no other.
  *
- * CAUTION: the model file has no digest, so these figures hold only if it is unedited.
- * Error on the worst of 16 units, each refitted without the point in question:
- *   RRSE           0.0939%
- *   RMSE           0.3128
- *   largest error  0.625, limit 3
- * Cost on atmega328p at 16 MHz, for 9 16-bit additions, 6 16-bit multiplications:
- *   time   28.9 us (463 cycles), limit 62.5 us (1000 cycles)
- *   flash  1346 bytes, limit 32768 bytes
- *   RAM    44 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. The cost is that of
- * the integer function, without the float wrapper. It can be too low: near a limit,
- * measure it with verify --on target. RAM also holds the coefficients, and flash their
- * loader. Prices counted by a cycle-exact simulator. They hold for avr-gcc 5.4.0
- * -mmcu=atmega328p -Os.
- * Reentrant.
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   largest 0.625 (limit 3), RMSE 0.3128, on the worst of 16 units, each refitted
+ *           without the point in question
+ *   time    463 cycles or 28.9 us (limit 1000 cycles), estimated for avr-gcc 5.4.0
+ *           -mmcu=atmega328p -Os
+ *   memory  1346 bytes of flash with the loader, 44 bytes of RAM with the stack and the
+ *           coefficients, estimated
+ * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
 lot_model_output_t lot_model_predict_fixed_with(
     const lot_model_coefficients *k, const lot_model_input_t x[]) LOT_MODEL_REENTRANT;
