@@ -12,7 +12,7 @@ import argparse
 import hashlib
 import sys
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +22,9 @@ from msgspec.structs import astuple, replace
 
 from benchmarks.random_fits import random_fit
 from gmdhgen.chips.target import load_target, shipped_names
-from gmdhgen.cost.estimate import Cost, price
-from gmdhgen.data.dataset import spread
+from gmdhgen.cost.estimate import Cost, for_chip, price
 from gmdhgen.emit.c import c_files
+from gmdhgen.ir.program import WORDS
 from gmdhgen.ir.simulate import differing
 from gmdhgen.model.file import ModelFile
 from gmdhgen.pipeline.bench import NAME, Bench, timed_job
@@ -33,7 +33,6 @@ from gmdhgen.run.chip import run_with
 from gmdhgen.run.hunt import slowest_input
 from gmdhgen.run.toolchain import ToolFailure
 
-MOST_OF_A_FIT = 9
 HUNT_SEED, HUNT_EFFORT = 77, 2
 
 
@@ -46,12 +45,16 @@ class Case(NamedTuple):
 
 
 def models(seed: int, folder: Path) -> Iterator[tuple[str, ModelFile]]:
+    """Fits are dear, so each one's shortlist is dealt out among the chips, as `export` can."""
+    targets = cycle(map(load_target, shipped_names()))
     for number in count():
         fit = random_fit(seed, number, folder)
-        front = [point for point in fit.front if point.program.core.used_inputs()]
-        for at in spread(len(front), MOST_OF_A_FIT) if front else ():
-            alone = replace(fit, front=(front[at],), chosen=0, target=load_target(fit.target.name))
-            yield f"{seed}-{number}.{at}", alone
+        for at, point in enumerate(fit.front):
+            if point.program.core.used_inputs():
+                kind = point.program.arithmetic
+                target = next(t for t in targets if kind not in WORDS or t.offers(kind))
+                point = replace(point, program=for_chip(point.program, target))
+                yield f"{seed}-{number}.{at}", replace(fit, front=(point,), chosen=0, target=target)
 
 
 def case_of(label: str, model: ModelFile, folder: Path, is_measured: bool = False) -> Case:

@@ -13,7 +13,7 @@ from gmdhgen.model.file import ModelFile, read_model
 
 KINDS = ("curve", "network", "map", "outputs", "polynomial", "steps", "classes")
 _ARITHMETICS = ("float32", "fixed16", "fixed32")
-_INPUTS = {"curve": (1, 2), "map": (2, 3), "outputs": (1, 4)}
+_INPUTS = {"curve": (1, 2), "map": (2, 3), "outputs": (1, 3)}
 _ROWS = 300
 
 
@@ -42,9 +42,10 @@ def _job(number: int, random: np.random.Generator) -> tuple[Any, Any, dict[str, 
     arithmetic = _ARITHMETICS[number % len(_ARITHMETICS)]
     if arithmetic != "float32" and not target.offers(arithmetic):
         arithmetic = "fixed16"
+    options |= {"arithmetic": arithmetic, "polynomial": kind == "polynomial"}
     if kind == "outputs":
-        y = np.column_stack([y, *(_response(shares, random) for _ in range(random.integers(1, 3)))])
-        options["max_rrse"] = "3%"
+        # Sharing out a limit on time takes many more searches.
+        return x, np.column_stack([y, _response(shares, random)]), options | {"max_rrse": "6%"}
     if kind == "steps":
         for _ in range(8):
             corner = shares[:, random.integers(x.shape[1], size=2)] > random.random(2)
@@ -52,7 +53,6 @@ def _job(number: int, random: np.random.Generator) -> tuple[Any, Any, dict[str, 
         y = (y + random.normal(0, 0.05 * y.std(), len(y))).round(3)
     size = int(random.integers(8, 25)) * (1 + (kind == "steps"))
     options["max_cycles"] = int(typical_cycles(target, size, size, arithmetic, x.shape[1]))
-    options |= {"arithmetic": arithmetic, "polynomial": kind == "polynomial"}
     return x, y * 10 ** random.uniform(-1, 3), options
 
 
