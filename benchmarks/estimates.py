@@ -74,7 +74,7 @@ def case_of(label: str, model: ModelFile, folder: Path, is_measured: bool = Fals
         path.write_bytes(msgspec.json.encode(real))
     real = msgspec.json.decode(path.read_bytes(), type=Cost)
     stated = bench.trial(model, texts, rows).measured.cost.cycles if is_measured else None
-    return Case(label, model, price(program, target, rows), real, stated)
+    return Case(label, model, price(program, target), real, stated)
 
 
 def table_row(title: str, cases: list[Case]) -> str:

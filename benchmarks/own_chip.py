@@ -23,7 +23,7 @@ def own_over_foreign(task: Task, chip: str, other: str, seed: int) -> tuple[floa
     """The ratio of the test errors, and the own model's products for each sum."""
     budget = typical_cycles(load_target(other), SUMS_AND_PRODUCTS, SUMS_AND_PRODUCTS)
     foreign = fit_rows(task.train, other, max_cycles=budget, seed=seed)
-    cycles = price(foreign._file.point.program, load_target(chip), task.train.sample(2000).x).cycles
+    cycles = price(foreign._file.point.program, load_target(chip)).cycles
     own = fit_rows(task.train, chip, max_cycles=cycles, seed=seed)
     own_error, foreign_error = (task.test.rrse(m.predict(task.test.x)) for m in (own, foreign))
     return own_error / foreign_error, own.figures()["muls"] / own.figures()["adds"]

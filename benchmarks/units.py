@@ -25,7 +25,7 @@ from benchmarks.sensors import Process, anywhere, grid, lot_columns
 from benchmarks.tasks import Rows
 from gmdhgen.calibrate.sample_models import sample_of
 from gmdhgen.chips.target import load_target
-from gmdhgen.cost.estimate import price
+from gmdhgen.cost.estimate import for_chip, price
 from gmdhgen.ir.builder import Builder
 
 CHIP = "atmega328p"
@@ -61,7 +61,8 @@ def polynomial_cycles(shape: Shape, rows: Rows) -> int:
     inner = [horner([builder.coefficient(next(values)) for _ in range(n)], 1) for n in shape]
     # Scaling by a power of two changes no operation's time.
     program = sample_of(builder.finish(horner(inner, 0)), rows.x / COUNTS).program
-    return price(replace(program, external=True), load_target(CHIP), rows.x / COUNTS).cycles
+    target = load_target(CHIP)
+    return price(for_chip(replace(program, external=True), target), target).cycles
 
 
 def polynomial_errors(shape: Shape, points: list[Rows], tests: list[Rows]) -> np.ndarray:

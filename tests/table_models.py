@@ -22,7 +22,7 @@ TENTHS = (-400, -50, 200, 380, 500)
 def stored(path, signature, program, **limits):
     """Writes the file of a model with this program. Its errors are another model's."""
     model = read_model(ROOT / "tests/formats/model-v1.json")
-    cost, network = price(program, model.target, None), Description("table", 1, ())
+    cost, network = price(program, model.target, is_quick=True), Description("table", 1, ())
     point = replace(model.point, program=program, cost=cost, network=network)
     changes = {"signature": signature, "front": (point,), "chosen": 0, "budget": Budget(**limits)}
     path.write_text(to_json(judged(replace(model, **changes))))

@@ -67,10 +67,10 @@ def typical_size(target: Target, arithmetic: str, counts: Counts) -> Size:
     return Size(cycles, prices.total("flash", code))
 
 
-def price(program: Program, target: Target, rows: Floats | None) -> Cost:
-    """Estimates that err on the safe side. `cycles` is that of the slowest row like `rows`.
+def price(program: Program, target: Target, *, is_quick: bool = False) -> Cost:
+    """Estimates that err on the safe side. `cycles` is that of the slowest input in range.
 
-    Without rows, `cycles` follows from the number of operations alone, and is approximate.
+    If `is_quick`, `cycles` follows from the number of operations alone, and is approximate.
     """
     core, prices = program.core, target.price_list(program.arithmetic)
     shape = Shape(program, prices.tables.shifts)
@@ -78,7 +78,7 @@ def price(program: Program, target: Target, rows: Floats | None) -> Cost:
     flash += core.table_bytes
     if program.is_classifier or is_lone_table(core):
         cycles = _with_margin(glue, prices)
-    elif rows is not None:
+    elif not is_quick:
         cycles = slowest_operands(program, prices) + glue
         if prices.family == "float" and (each := _subnormal_price(prices)):
             cycles += each * subnormal_hazards(program)

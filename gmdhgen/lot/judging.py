@@ -24,7 +24,6 @@ from gmdhgen.signature import Signature
 
 _UNIT_FOLDS = 10
 _PRICED_UNITS = 6
-_PRICED_ROWS = 1000
 # A unit is far outside the lot beyond this many times the distance of a typical new unit.
 _FAR = 3.0
 _LEAST_FAR = 6.0
@@ -101,12 +100,8 @@ class Judge:
 
     def _cost(self, model: Refittable, fit: LotFit) -> Cost:
         """Time depends on the coefficients' bits, so the slowest of several units counts."""
-        shares = np.random.default_rng(0).random((_PRICED_ROWS, self.units.x.shape[2]))
-        costs = []
-        for unit in spread(len(self.units), _PRICED_UNITS):
-            x, program = self.units.x[unit], model.with_coefficients(fit.coefficients[unit])
-            rows = x.min(axis=0) + shares * np.ptp(x, axis=0)
-            costs.append(price(program, self.goal.target, rows))
+        units = fit.coefficients[spread(len(self.units), _PRICED_UNITS)]
+        costs = [price(model.with_coefficients(each), self.goal.target) for each in units]
         return max(costs, key=lambda cost: cost.cycles)
 
 

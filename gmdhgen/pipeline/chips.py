@@ -39,9 +39,8 @@ def check_rows(model: ModelFile) -> Floats:
 
 def repriced(model: ModelFile, target: Target) -> ModelFile:
     """The same Programs and choice, with the cost that they would have on `target`."""
-    rows = stand_in_rows(model.signature)
     front = tuple(
-        replace(point, cost=price(point.program, target, rows), measured=None, relocated=None)
+        replace(point, cost=price(point.program, target), measured=None, relocated=None)
         for point in model.front
     )
     moved = replace(

@@ -102,7 +102,7 @@ def trim_text(model: ModelFile) -> str | None:
 def _with_program(model: ModelFile, program: Program) -> ModelFile:
     point = model.point
     # The stored time rests on the table's rows, so only its change is priced anew.
-    old, new = (price(each, model.target, None) for each in (point.program, program))
+    old, new = (price(each, model.target, is_quick=True) for each in (point.program, program))
     cost = replace(new, cycles=point.cost.cycles + new.cycles - old.cycles)
     if point.measured:
         # An estimate again, but one that starts from what this compiler was seen to do.

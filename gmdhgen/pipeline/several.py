@@ -23,7 +23,6 @@ from gmdhgen.model.file import ModelFile, TableDigest
 from gmdhgen.model.front import Basis, Point
 from gmdhgen.model.outputs import each_output, whole_point
 from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.chips import stand_in_rows
 from gmdhgen.pipeline.examiners.outputs import of_each_output
 from gmdhgen.pipeline.one_output import OneOutput
 from gmdhgen.pipeline.output_options import for_output
@@ -41,7 +40,6 @@ from gmdhgen.selection.validation import Validation
 from gmdhgen.signature import Shape, Signature
 
 _SCOUTED_ROWS = 2500
-_PRICED_ROWS = 2000
 _SCOUTING_SHARE = 0.2
 # An output may search this far past its share of the time, and of the bytes for tables.
 _OVERDRAFT = 1.5
@@ -253,9 +251,7 @@ class SeveralOutputs:
     def _whole(self, points: Sequence[Point]) -> Point:
         cores, arithmetic = [point.program.core for point in points], self.task.options.arithmetic
         program = whole_program(cores, self.signature, arithmetic, self.start.shares_coefficients)
-        if len(rows := self.task.data.at_most(_PRICED_ROWS).x) < _PRICED_ROWS / 4:
-            rows = np.vstack([rows, stand_in_rows(self.signature)])
-        return whole_point(points, program, price(program, self.goal.target, rows), self.budget)
+        return whole_point(points, program, price(program, self.goal.target), self.budget)
 
 
 def _signature(tasks: Sequence[Task]) -> Signature:

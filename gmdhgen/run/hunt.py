@@ -47,7 +47,7 @@ def slowest_input(
 
     The estimate picks among many guesses, the simulator judges, and the slowest rows are varied.
     """
-    random, count = np.random.default_rng(seed), max(toolchain.rows // 25, 20)
+    random, count = np.random.default_rng(seed), max(toolchain.rows // 40, 20)
     guesser = (_Mixer if program.is_classifier else _Guesser)(program, harness.rows, random)
     prices = target.price_list(program.arithmetic)
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Singles
 from gmdhgen.cost.estimate import Cost, Size, for_chip, price, typical_size
-from gmdhgen.data.box import box_points
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.lattice import Lattice
 from gmdhgen.fixed.lower import Lowering
@@ -34,9 +33,7 @@ from gmdhgen.selection.sharing import Signals
 from gmdhgen.signature import Implied, Signature
 
 _RANGED_ROWS = 10_000
-_PRICED_ROWS = 2000
 _ROWS_A_PIN = 200
-_LEAST_PRICED_ROWS = 500
 
 Progress = Callable[[float], None]
 
@@ -116,12 +113,12 @@ class Evaluator:
             return Size(0, 0)
         whole = whole_program([self.goal.earlier.core], self.real_signature, self.arithmetic)
         cost, empty = (
-            price(whole, self.goal.target, self._priced_rows),
+            price(whole, self.goal.target),
             typical_size(self.goal.target, self.arithmetic, {}),
         )
         return Size(cost.cycles - empty.cycles, cost.flash_bytes - empty.flash_bytes)
 
-    def cost(self, program: Program, rows: Floats | None) -> Cost:
+    def cost(self, program: Program, is_quick: bool = False) -> Cost:
         """With that of any earlier outputs."""
         if self.goal.earlier and self.goal.earlier.core.ops:
             cores, shares = (
@@ -129,7 +126,7 @@ class Evaluator:
                 self.goal.earlier.shares_coefficients,
             )
             program = whole_program(cores, self.real_signature, self.arithmetic, shares)
-        return price(program, self.goal.target, rows)
+        return price(program, self.goal.target, is_quick=is_quick)
 
     @cached_property
     def _sizes(self) -> dict[tuple[tuple[str, int], ...], Size]:
@@ -144,7 +141,7 @@ class Evaluator:
 
     def ram_bytes(self, function: Function) -> float:
         program = self._program(function)
-        return math.inf if program is None else self.cost(program, None).ram_bytes
+        return math.inf if program is None else self.cost(program, is_quick=True).ram_bytes
 
     def predictions(self, program: Program, rows: Dataset) -> Singles:
         return answers(program, rows.x, self.goal.target.float_rules)
@@ -186,9 +183,8 @@ class Evaluator:
             basis = replace(basis, rows=self.audit.unfitted_held_rows)
         else:
             errors = errors_of(predicted, self.judged.y, program, self.signature, budget)
-        rows = None if program.is_classifier else self._priced_rows
         shapes = self.checker.check(program, QUICKLY_LISTED * self.goal.reaches(errors))
-        return Point(errors, basis, self.cost(program, rows), network, program, shapes=shapes)
+        return Point(errors, basis, self.cost(program), network, program, shapes=shapes)
 
     @cached_property
     def checker(self) -> ShapeChecker:
@@ -233,16 +229,6 @@ class Evaluator:
         rows = self.train.at_most(_RANGED_ROWS)
         cones = self.signals.cones if self.signals else {}
         return Lowering(self.signature, self.arithmetic, rows, self.weights(rows), cones)
-
-    @cached_property
-    def _priced_rows(self) -> Floats:
-        """A few rows say little about the slowest one, so points of the box join them."""
-        rows = self.train.at_most(_PRICED_ROWS).x
-        if len(rows) >= _LEAST_PRICED_ROWS:
-            return rows
-        box = self.real_signature.input_box
-        extra = box_points(box, _LEAST_PRICED_ROWS, np.random.default_rng(0))
-        return np.vstack([rows, self.extended(extra)])
 
 
 @dataclass(frozen=True)

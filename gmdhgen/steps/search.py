@@ -59,7 +59,6 @@ _ENTRIES_A_ROW = 24
 _CUTS = 1300
 # Fewer tables than this get more passes, and more get fewer.
 _USUAL_TABLES = 30
-_PRICED_ROWS = 300
 # A sum of zero would be quicker to scale and add than a real one.
 _ANY_OFFSET = 154.0
 _TRIAL_CUTS, _TRIAL_TABLES = 64, 24
@@ -211,7 +210,7 @@ class _Search:
         except OverflowError:
             return None
         cost, budget = (
-            self.evaluator.cost(program, self.teacher.data.x[:_PRICED_ROWS]),
+            self.evaluator.cost(program),
             self.goal.budget,
         )
         if cost.ram_bytes > min(budget.max_ram or math.inf, self.goal.target.ram_bytes or math.inf):

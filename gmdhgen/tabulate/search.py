@@ -120,7 +120,9 @@ class _TableSearch:
                 offsets = [own[n].offset for own, n in zip(lists, numbers, strict=True)]
                 try:
                     table = assembler.table(axes, degree, size * (np.arange(count) % 3 - 1))
-                    cost = price(assembler.program(table, offsets, unit), self.goal.target, None)
+                    cost = price(
+                        assembler.program(table, offsets, unit), self.goal.target, is_quick=True
+                    )
                 except OverflowError:
                     continue
                 code = Cost(cost.cycles, cost.flash_bytes - table.bytes, cost.ram_bytes)

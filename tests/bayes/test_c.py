@@ -142,7 +142,7 @@ def test_every_chip_gives_the_same_classes_and_margins_within_its_price(chip, sh
     rows = rows_for(classifier, 60)
     done = run_harness(chip, job_for(classifier, rows))
     assert done.outputs.tolist() == by_hand(classifier, rows)
-    cost = price(classifier_program(classifier.function), load_target(chip), rows)
+    cost = price(classifier_program(classifier.function), load_target(chip))
     assert 1 <= cost.cycles / done.cycles.max() <= 1.25
     assert 1 <= cost.flash_bytes / done.flash_bytes <= 1.25
     assert done.ram_bytes <= cost.ram_bytes <= done.ram_bytes + 40

@@ -30,9 +30,9 @@ def add_price(monkeypatch, family, rough):
 def test_an_absent_added_price_is_derived_and_named(monkeypatch, with_rows):
     _, program, rows = SAMPLES[1]
     rows, count = rows if with_rows else None, len(program.core.shared_signals())
-    before = price(program, OLD, rows)
+    before = price(program, OLD)
     add_price(monkeypatch, "float", Rough(adds=2, muls=1, flash=30, ram=4))
-    after = price(program, OLD, rows)
+    after = price(program, OLD)
     cycles = count * (2 * OLD.t_add + OLD.t_mul) * 1.037
     assert after.cycles - before.cycles == pytest.approx(cycles, abs=1)
     assert after.flash_bytes - before.flash_bytes == pytest.approx(30 * count, abs=1)
@@ -55,11 +55,11 @@ def test_nothing_unknown_is_free(monkeypatch):
     stranger = Function([*core.ops, Op("cosh", (core.result,))], core.outputs)
     monkeypatch.setitem(program.functions, program.timed, stranger)
     with pytest.raises(LookupError, match="cosh"):
-        price(program, M3, None)
+        price(program, M3, is_quick=True)
     add_price(monkeypatch, "float", Rough())
     monkeypatch.setitem(ADDED, "shared", {"integer": Rough()})
     with pytest.raises(LookupError, match="'shared' has no float price"):
-        price(SAMPLES[1].program, M3, None)
+        price(SAMPLES[1].program, M3, is_quick=True)
 
 
 def test_the_second_stage_finds_a_planted_price_and_moves_no_other(monkeypatch):
@@ -71,7 +71,7 @@ def test_the_second_stage_finds_a_planted_price_and_moves_no_other(monkeypatch):
     costs = {
         id(each): (
             row_cycles(each.program, OLD, each.rows),
-            price(each.program, OLD, None).flash_bytes - 0.5,
+            price(each.program, OLD, is_quick=True).flash_bytes - 0.5,
         )
         for each in SAMPLES
     }

@@ -42,7 +42,7 @@ def estimate_over_measured(target_file, chip):
     network = network._replace(program=for_chip(network.program, target))
     harness = Harness.timed(network.sources, NAME, network.program, network.core_rows)
     found = slowest_input(toolchain_of(find_source(chip)), harness, network.program, target)
-    return price(network.program, target, network.rows).cycles / found.cycles
+    return price(network.program, target).cycles / found.cycles
 
 
 def test_other_flags_give_a_target_file_that_holds_for_them(cli, monkeypatch):

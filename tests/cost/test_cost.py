@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gmdhgen.calibrate.sample_models import NAME, degenerate, grown, layered, sample_of
 from gmdhgen.chips.target import load_target, shipped_names
 from gmdhgen.chips.target_file import find_source
-from gmdhgen.cost.estimate import for_chip, price, slowest, typical_cycles
+from gmdhgen.cost.estimate import for_chip, price, row_cycles, slowest, typical_cycles
 from gmdhgen.cost.shape import Shape
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.simulate import simulate
@@ -32,7 +32,7 @@ def test_estimates_lie_in_their_bands_above_what_the_chip_measures(chip, make, o
     network = network._replace(program=for_chip(network.program, target))
     toolchain, program, train = toolchain_of(find_source(chip)), network.program, network.rows
     harness = Harness.timed(network.sources, NAME, program, network.core_rows)
-    run, cost = run_with(toolchain, harness), price(program, target, train)
+    run, cost = run_with(toolchain, harness), price(program, target)
 
     expected = simulate(program.predict, train, target.float_rules)
     np.testing.assert_array_equal(run.outputs.view(np.uint32), expected.view(np.uint32))
@@ -40,7 +40,7 @@ def test_estimates_lie_in_their_bands_above_what_the_chip_measures(chip, make, o
     assert 1 <= cost.flash_bytes / run.flash_bytes <= 1.15
     assert 0 < run.stack_bytes <= run.ram_bytes <= cost.ram_bytes
 
-    unmeasured = price(network.program, replace(target, prices=None), train)
+    unmeasured = price(network.program, replace(target, prices=None))
     assert unmeasured.flash_bytes >= run.flash_bytes
     assert unmeasured.ram_bytes >= run.ram_bytes
 
@@ -52,13 +52,12 @@ def test_a_table_of_quick_rows_does_not_lower_the_time():
     for position in range(1, 8):
         product = builder.mul(product, builder.input(position))
     readings = np.random.default_rng(0).uniform(4, 9, (300, 8))
-    slowest_rows = []
-    for rows in (readings, readings.round()):
-        network = sample_of(builder.finish(product), rows)
-        slowest_rows.append(run_on_chip("rv32ec", network.sources, NAME, rows).cycles.max())
-        estimate = price(network.program, load_target("rv32ec"), rows).cycles
-        assert estimate >= slowest_rows[-1]
-    assert slowest_rows[1] < 0.85 * slowest_rows[0] and estimate >= slowest_rows[0]
+    network = sample_of(builder.finish(product), readings.round())
+    whole, any_other = (
+        run_on_chip("rv32ec", network.sources, NAME, rows).cycles.max()
+        for rows in (network.rows, readings)
+    )
+    assert whole / 0.85 < any_other <= price(network.program, load_target("rv32ec")).cycles
 
 
 def test_shape_counts_the_values_that_outlast_a_call():
@@ -84,12 +83,13 @@ def test_a_few_rows_stand_for_a_thousand():
 def test_a_price_without_rows_is_near_the_price_with_them(target, network):
     function, program = network.program.predict, for_chip(network.program, target)
     typical = typical_cycles(target, function.count("add"), function.count("mul"))
-    with_rows, without = (price(network.program, target, rows) for rows in (network.rows, None))
+    with_rows, without = (price(network.program, target, is_quick=each) for each in (False, True))
     assert without == replace(with_rows, cycles=int(np.ceil(typical)))
-    assert 0.6 < without.cycles / price(program, target, network.rows).cycles < 1.6
+    assert 0.6 < without.cycles / price(program, target).cycles < 1.6
 
 
 @given(chips, st.sampled_from([0.0, -0.0, 1e-45, 3e38, np.inf, np.nan]))
 def test_any_operands_get_a_price(target, value):
     for network in (*degenerate(1), grown(1, 12, 2, 1)):
-        assert 0 < price(network.program, target, np.full_like(network.rows, value)).cycles < 1e6
+        assert 0 < row_cycles(network.program, target, np.full_like(network.rows, value)) < 1e6
+        assert 0 < price(network.program, target).cycles < 1e6

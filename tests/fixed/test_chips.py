@@ -50,7 +50,7 @@ def test_the_chip_gives_the_exact_integers_in_the_estimated_time(
     run = run_harness(chip, Harness.timed(sources_for(chip, file), "m", program, rows))
     assert run.outputs.tolist() == exact_results(program.core, rows)
 
-    cost, slowest = price(program, load_target(chip), x), run.cycles[:count].max()
+    cost, slowest = price(program, load_target(chip)), run.cycles[:count].max()
     # A known miss of the band: this chip clamps each of the bridge's inputs in one instruction.
     spare = 25 if (table, chip) == (bridge, "cortex-m3") else 20
     # Compilers treat a table's C less evenly, so its prices are more cautious.

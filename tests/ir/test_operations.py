@@ -95,7 +95,7 @@ def test_every_pass_agrees_with_the_compiled_c(kind, network):
         for op in core.ops:
             ranges.append(op)
         assert ranges.ends[-1][0] <= compiled.min() <= compiled.max() <= ranges.ends[-1][1]
-    assert price(program, load_target("uno"), X).cycles > 0
+    assert price(program, load_target("uno")).cycles > 0
     assert wiring(core, whole_nodes=False)[0].kind == "input"
 
 

@@ -72,9 +72,7 @@ def test_a_hundred_operations_with_many_shared_signals_run_on_the_8051():
     run = run_on_chip("8051", network.sources, NAME, network.rows)
     expected = simulate(network.program.predict, network.rows, target.float_rules)
     np.testing.assert_array_equal(run.outputs, expected)
-    assert (
-        run.ram_bytes <= price(network.program, target, network.rows).ram_bytes <= target.ram_bytes
-    )
+    assert run.ram_bytes <= price(network.program, target).ram_bytes <= target.ram_bytes
 
 
 @pytest.mark.parametrize("model", ["--model-small", "--model-large"])

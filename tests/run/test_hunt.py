@@ -25,7 +25,7 @@ def hunt(chip, sample):
     toolchain, target = toolchain_of(find_source(chip)), load_target(chip)
     harness = Harness.timed(sample.sources, NAME, sample.program, sample.core_rows)
     found = slowest_input(toolchain, harness, sample.program, target)
-    assert price(sample.program, target, sample.rows).cycles >= found.cycles
+    assert price(sample.program, target).cycles >= found.cycles
     return found, lambda rows: run_with(toolchain, harness._replace(rows=np.float32(rows))).cycles
 
 

@@ -133,7 +133,7 @@ def test_the_price_covers_tables_that_were_not_measured(chip, arithmetic):
     given = core_inputs(program, rows, "ieee")
     run, cost = (
         run_harness(chip, Harness.timed(sources, "m", program, given)),
-        price(program, target, rows),
+        price(program, target),
     )
     assert run.cycles.max() <= cost.cycles <= 1.2 * run.cycles.max()
     assert run.flash_bytes <= cost.flash_bytes <= 1.15 * run.flash_bytes

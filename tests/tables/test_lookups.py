@@ -121,7 +121,7 @@ def test_every_chip_gives_the_same_bits_from_tables_in_flash(chip, form):
     assert run.outputs.tolist() == answers
     # Static RAM holds only the linker's padding, or the arguments of SDCC's library.
     assert run.ram_bytes - run.stack_bytes <= (16 if is_sdcc else 3) < program.core.table_bytes
-    assert run.ram_bytes <= price(program, target, None).ram_bytes
+    assert run.ram_bytes <= price(program, target, is_quick=True).ram_bytes
 
 
 @pytest.mark.parametrize("chip", shipped_names())

@@ -60,7 +60,7 @@ class ChipExaminer(Examiner):
         point = model.point
         if point.measured is None or self._is_external(model) == point.program.external:
             return point
-        estimate = price(point.program, model.target, self._bench.thinned(self._rows))
+        estimate = price(point.program, model.target)
         point = replace(point, cost=estimate, measured=None, relocated=point.measured)
         with suppress(GmdhgenError):
             own = self._measurement(replace(model, front=(point,), chosen=0))
