@@ -68,7 +68,8 @@ class _Printer:
         if step.kind in READS:
             return self._reads.read(step, *(self._values[each] for each in step.operands))
         # SDCC 4.2 cannot inline a call in an arm of ?:.
-        for each in step.operands[2:] if step.kind == "if_equal" and self._dialect.has_sdcc else ():
+        is_choice = step.kind in ("if_equal", "if_above")
+        for each in step.operands[2:] if is_choice and self._dialect.has_sdcc else ():
             if OWN in self._values[each].text():
                 self._declare(each)
         value = self._spelled(at, step)

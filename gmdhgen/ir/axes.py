@@ -190,10 +190,10 @@ class Axis:
     def _locate_float(self, to: Routine, value: int, side: str) -> Located:
         bits = to.apply("bits_of", value, name=f"bits{side}", ends=(0, 2**32 - 1))
         first, last = to.constant(self.start), to.constant(self.start + self.places - 1)
+        clamped, infinity = to.apply("clamp", bits, first, last), to.constant(_INFINITY)
         # The bits of negative numbers and of NaN lie above those of infinity.
-        number = to.apply("if_above", bits, to.constant(_INFINITY), first, bits)
-        inside = to.apply("clamp", to.named(f"positive{side}", number), first, last)
-        place = _less(to, to.named(f"inside{side}", inside), self.start)
+        inside = to.apply("if_above", bits, infinity, first, clamped, name=f"inside{side}")
+        place = _less(to, inside, self.start)
         if self.spacing == "listed":
             piece = to.apply("search", place, array=self._arrays_of(side)[0])
         else:

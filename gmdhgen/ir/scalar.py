@@ -237,22 +237,26 @@ class Routine:
             needed.update(self.steps[at].operands if at in needed else ())
         return needed
 
-    def trace(self, arguments: Any, floats: Arithmetic | None = None) -> list[Values]:
-        """Every step's value, for an array of each argument. Integers come as int64."""
-        values: list[Any] = []
-        for step in self.steps:
-            operands = [values[at] for at in step.operands]
-            if step.kind in RULES:
-                value = RULES[step.kind].value(step, *operands)
-            elif step.kind in FLOAT_KINDS:
-                value = getattr(floats, FLOAT_KINDS[step.kind])(*operands)
-            elif step.callee:
-                [value] = step.callee.run(operands, floats)
-            else:
-                value = arguments[step.number] if step.kind == "argument" else step.number
-            values.append(value)
-        return values
-
     def run(self, arguments: Any, floats: Arithmetic | None = None) -> list[Values]:
-        values = self.trace(arguments, floats)
+        """The results, for an array of each argument. Integers come as int64."""
+        last_readers = {each: at for at, step in enumerate(self.steps) for each in step.operands}
+        last_readers.update(dict.fromkeys(self.results, -1))
+        values: list[Any] = []
+        for at, step in enumerate(self.steps):
+            operands = [values[each] for each in step.operands]
+            values.append(_value(step, operands, arguments, floats))
+            # Memory that is freed early is used again while it is still in the cache.
+            for each in step.operands:
+                if last_readers[each] == at:
+                    values[each] = None
         return [values[at] for at in self.results]
+
+
+def _value(step: Scalar, operands: list[Any], arguments: Any, floats: Arithmetic | None) -> Any:
+    if step.kind in RULES:
+        return RULES[step.kind].value(step, *operands)
+    if step.kind in FLOAT_KINDS:
+        return getattr(floats, FLOAT_KINDS[step.kind])(*operands)
+    if step.callee:
+        return step.callee.run(operands, floats)[0]
+    return arguments[step.number] if step.kind == "argument" else step.number

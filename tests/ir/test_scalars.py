@@ -49,8 +49,9 @@ def test_a_lowered_lookup_keeps_its_intervals_and_its_defined_values(random, for
     ends = [stretch(random, *ends_of(axis, form[1])) for axis in table.axes]
     rows = [[random.choice([*each, random.randint(*each)]) for each in ends] for _ in range(30)]
     routine = table.lowered(ends, bytewise)
-    values = routine.trace(np.array(rows).T)
-    assert (values[routine.results[0]] == np.array([value(table, *row) for row in rows])).all()
+    [result], routine.results = routine.results, [*range(len(routine.steps))]
+    values = routine.run(np.array(rows).T)
+    assert (values[result] == np.array([value(table, *row) for row in rows])).all()
     for step, found in zip(routine.steps, values, strict=True):
         assert step.ends[0] <= np.min(found) <= np.max(found) <= step.ends[1]
 
