@@ -175,8 +175,15 @@ class Check:
                 return np.maximum(*(_misses(results, end, signature) for end in (low, high)))
 
             bound = Misses(
-                self.truth, program, signature, budget, most, shares, lambda: tally.largest
-            ).bound(self.axes)
+                self.truth,
+                self.axes,
+                program,
+                signature,
+                budget,
+                most,
+                shares,
+                lambda: tally.largest,
+            ).bound()
             self.suspects = np.vstack([self.suspects, tally.worst.x[:1]])
             if bound is None:
                 largest, basis = tally.largest, replace(basis, checked=tally.rows)

@@ -14,13 +14,13 @@ from gmdhgen.formula.python import Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.ir.program import Program
 from gmdhgen.model.budget import Budget
-from gmdhgen.proof.bisection import Ladder, highest
+from gmdhgen.proof.bisection import Ladder, Work, highest
 from gmdhgen.proof.enclosure import ALWAYS, ROUNDING, Each, Enclosure
 from gmdhgen.proof.program import SINGLE, enclosing
 from gmdhgen.signature import Signature
 
 # For one input, and for more. Up to so many counts get the work that listing them all takes.
-_WORK = 3e7, 2e8
+_WORK = Work(1e7, 5e7), Work(4e7, 2e8)
 _MOST_LISTED = 2**25
 # A bound that proves no limit is stated only if it is within this factor of an error that occurs.
 _LOOSEST = 1.3
@@ -93,6 +93,7 @@ class Misses:
     def __init__(
         self,
         truth: Truth,
+        axes: Sequence[Axis],
         program: Program,
         signature: Signature,
         budget: Budget,
@@ -101,20 +102,21 @@ class Misses:
         largest: Callable[[], Floats],
     ) -> None:
         self.truth, self.model = truth, enclosing(program.core)
-        self.signature, self.budget = signature, budget
+        self.axes, self.signature, self.budget = axes, signature, budget
         self.misses, self.examine, self.largest = misses, examine, largest
-        self.work: float = truth.work + (self.model.work if self.model else 0) + 10
+        steps = truth.work + (self.model.work if self.model else 0) + 10
+        self.work = steps * (2 + len(axes)) / 4
         limits = [budget.max_abs_error or math.inf, budget.max_rel_error]
         self.limits = np.array([limit for limit in limits if limit is not None])
 
-    def bound(self, axes: Sequence[Axis]) -> Floats | None:
+    def bound(self) -> Floats | None:
         """On the absolute and the relative error. None if the work runs out far from the truth."""
         if self.model is None:
             return None
-        count, work = sampling.input_count(axes), _WORK[len(axes) > 1]
+        count, work = sampling.input_count(self.axes), _WORK[len(self.axes) > 1]
         if count <= _MOST_LISTED:
-            work = max(work, count * self.work)
-        bound = highest(self, [*map(ladder_of, axes)], self.limits, work)
+            work = work._replace(to_decide=max(work.to_decide, count * self.work))
+        bound = highest(self, [*map(ladder_of, self.axes)], self.limits, work)
         is_kept = self.budget.limits_largest_error and (bound <= self.limits).all()
         if not (np.isfinite(bound).all() and (is_kept or (bound <= _LOOSEST * self.found()).all())):
             return None
@@ -150,7 +152,8 @@ class Misses:
             ends = (end.astype(np.float32).astype(float) for end in (x.low, x.high))
             return Enclosure(next(ends), next(ends), x.blurred(SINGLE / 2).form)
         counts = (x * Enclosure.of(1 / column.step)).blurred(ROUNDING)
-        return Enclosure(np.rint(counts.low), np.rint(counts.high), counts.form)
+        cut = 0.0 if self.axes[position].step == column.step else 0.5
+        return counts.rounded(np.rint, -cut, cut)
 
     def _least_reading(self, true: Enclosure) -> Each:
         return np.maximum(np.maximum(true.low, -true.high), self.budget.rel_floor or 0.0)

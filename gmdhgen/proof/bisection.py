@@ -45,6 +45,13 @@ class Ladder(NamedTuple):
         return np.maximum(np.minimum(middle, high - 1), low)
 
 
+class Work(NamedTuple):
+    """Beyond the first, work only goes into showing whether the limits are kept."""
+
+    to_tighten: float
+    to_decide: float
+
+
 class Heights(Protocol):
     """One or more quantities, each with a row in the bounds. Inputs have a column for each box."""
 
@@ -61,12 +68,10 @@ class Heights(Protocol):
         """Makes `found` hold for these inputs. Gives any work beyond the usual."""
 
 
-def highest(
-    heights: Heights, ladders: Sequence[Ladder], limits: Floats, most_work: float
-) -> Floats:
-    """A bound on each quantity over all inputs, which is under its limit if work can show that."""
+def highest(heights: Heights, ladders: Sequence[Ladder], limits: Floats, work: Work) -> Floats:
+    """A bound on each quantity over all inputs."""
     with np.errstate(all="ignore"):
-        return _Search(heights, ladders).run(limits, most_work)
+        return _Search(heights, ladders).run(limits, work)
 
 
 class _Search:
@@ -75,7 +80,7 @@ class _Search:
     def __init__(self, heights: Heights, ladders: Sequence[Ladder]) -> None:
         self.heights, self.ladders, self.spent = heights, ladders, 0.0
 
-    def run(self, limits: Floats, most_work: float) -> Floats:
+    def run(self, limits: Floats, work: Work) -> Floats:
         boxes = np.array([[each.first, each.last] for each in self.ladders]).T[..., None]
         while boxes.shape[2] < _FIRST_BOXES and (is_large := _sizes(boxes) > 1).any():
             large = boxes[..., is_large]
@@ -84,19 +89,21 @@ class _Search:
         bounds, settled = self._bounds(boxes), np.zeros(len(limits))
         while True:
             found = self.heights.found()
-            slack = _MORE_SLACK * (self.spent / most_work) ** 2
+            slack = _MORE_SLACK * (self.spent / work.to_tighten) ** 2
             # What is far under its limit need not be known as closely.
             scale = np.maximum(found, np.nan_to_num(limits, posinf=0) / 10)
             near, most = found * (1 + _SLACK), np.where(found <= limits, limits, np.inf)
             is_open = _excess(bounds, np.minimum(near, most)) > 1
-            over = _excess(bounds, np.minimum(near + slack * scale, most))
-            if not (over > 1).any() or self.spent > most_work:
+            is_late = self.spent > work.to_tighten
+            over = _excess(bounds, most if is_late else np.minimum(near + slack * scale, most))
+            is_broken = is_late and (found > limits).any()
+            if is_broken or not (over > 1).any() or self.spent > work.to_decide:
                 return np.asarray(np.max([settled, found, bounds.max(axis=1, initial=0)], axis=0))
             settled = np.maximum(settled, bounds[:, ~is_open].max(axis=1, initial=0))
             due = np.flatnonzero(over > 1)
             if len(due) > _BATCH:
                 due = due[np.argsort(-over[due], kind="stable")[:_BATCH]]
-            self.spent += len(over) / 2
+            self.spent += boxes.size / 2
             is_open[due] = False
             parts, own = self._refined(boxes[..., due], bounds[:, due])
             boxes = np.concatenate([boxes[..., is_open], parts], axis=2)
@@ -153,7 +160,7 @@ class _Search:
 
 
 def _excess(bounds: Floats, aims: Floats) -> Floats:
-    return np.asarray((bounds / np.maximum(aims, 1e-300)[:, None]).max(axis=0))
+    return np.asarray(np.fmax.reduce(bounds / np.maximum(aims, 1e-300)[:, None], initial=0))
 
 
 def _sizes(boxes: Integers) -> Floats:

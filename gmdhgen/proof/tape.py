@@ -40,6 +40,7 @@ class Tape:
         self._places: dict[Hashable, int] = {}
         self._comparisons: dict[int, tuple[int, int, bool]] = {}
         self._calls = self.path = 0
+        self.is_finished = False
         self._start([])
 
     def _start(self, answers: list[tuple[int, bool]]) -> None:
@@ -125,7 +126,7 @@ class Tape:
         """`run` calls the function once, and gives its result's position."""
         with np.errstate(all="ignore"):
             result = self._explore(run, [])
-        found = Expression(self.steps, result)
+        found, self.is_finished = Expression(self.steps, result), True
         is_whole = self.path <= _MOST_PATHS and self._calls <= _MOST_CALLS
         is_known = self.steps[result].rule is not _anything
         return found if is_whole and is_known and found.work <= _MOST_WORK else None

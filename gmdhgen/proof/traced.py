@@ -27,8 +27,11 @@ class Traced:
 
     def __init__(self, tape: Tape, at: int, is_flag: bool = False) -> None:
         self.tape, self.at, self.is_flag, self.path = tape, at, is_flag, tape.path
+        self.span = tape.spans[at]
 
     def __bool__(self) -> bool:
+        if self.tape.is_finished:
+            return bool(float(self))
         return self.tape.decide(place(self.tape, _truth(self)))
 
     def __index__(self) -> int:
@@ -44,9 +47,16 @@ class Traced:
             bool(_below(self, (low + high) // 2, or_equal=True))
 
     def __float__(self) -> float:
-        raise self.tape.refuse()
+        """One that the function has kept, say as its next first guess, turns into a number."""
+        if not self.tape.is_finished:
+            raise self.tape.refuse()
+        return 0.618 * float(self.span.low) + 0.382 * float(self.span.high)
 
-    __int__ = __hash__ = __complex__ = __float__  # type: ignore[assignment]
+    def __int__(self) -> int:
+        return int(float(self))
+
+    def __hash__(self) -> int:
+        return hash(float(self))
 
     def __getattr__(self, name: str) -> Rule:
         """NumPy looks for a function of an array of objects among their methods."""
@@ -57,14 +67,20 @@ class Traced:
         return partial(NUMPY[name], self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, **named: Any) -> Any:
+        if self.tape.is_finished:
+            return getattr(ufunc, method)(*map(_plain, given), **named)
         if method != "__call__" or named or ufunc.__name__ not in NUMPY:
             raise self.tape.refuse()
         return _for_each(NUMPY[ufunc.__name__], *given)
 
     def __array_function__(self, function: Rule, _: Any, given: Any, named: Any) -> Any:
-        if function.__name__ not in NUMPY:
+        if self.tape.is_finished or function.__name__ not in NUMPY:
             return function._implementation(*given, **named)  # type: ignore[attr-defined]
         return NUMPY[function.__name__](*given, **named)
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, Traced) else value
 
 
 def place(tape: Tape, value: Any) -> int:
@@ -292,8 +308,10 @@ _METHODS: dict[str, Rule] = {
 }
 
 
-def _method(rule: Rule, is_reflected: bool = False) -> Rule:
+def _method(name: str, rule: Rule, is_reflected: bool = False) -> Rule:
     def method(*given: Any) -> Any:
+        if given[0].tape.is_finished:
+            return getattr(float, name)(*map(_plain, given))
         if any(isinstance(each, list | tuple) for each in given):
             raise _tape(*given).refuse()
         return _for_each(rule, *(given[::-1] if is_reflected else given))
@@ -302,9 +320,9 @@ def _method(rule: Rule, is_reflected: bool = False) -> Rule:
 
 
 for _name, _rule in (_OPERATORS | _METHODS).items():
-    setattr(Traced, f"__{_name}__", _method(_rule))
+    setattr(Traced, f"__{_name}__", _method(f"__{_name}__", _rule))
     if _name in _OPERATORS:
-        setattr(Traced, f"__r{_name}__", _method(_rule, True))
+        setattr(Traced, f"__r{_name}__", _method(f"__r{_name}__", _rule, True))
 
 _SHARED: dict[str, Rule] = {
     **{name: partial(_smooth, name) for name in SMOOTH},

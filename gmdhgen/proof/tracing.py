@@ -127,21 +127,14 @@ def _wrapped(target: Callable[..., Any]) -> Iterator[None]:
                 name: wrappers[id(each)] for name, each in names.items() if id(each) in wrappers
             }
             added = {name: each for name, each in built_in.items() if name not in names}
-            stack.callback(_restore, names, dict(names), [*found, *added])
+            stack.callback(names.update, {name: names[name] for name in found})
+            for name in added:
+                stack.callback(names.pop, name)
             names.update(found | added)
         for module, found in ((math, own), (np, makers)):
             stack.callback(vars(module).update, {name: vars(module)[name] for name in found})
             vars(module).update(found)
         yield
-
-
-def _restore(names: Namespace, before: Namespace, changed: Sequence[str]) -> None:
-    """Also where the function has left a stand-in in a global."""
-    for name in [*changed, *(name for name, each in names.items() if type(each) is Traced)]:
-        if name in before:
-            names[name] = before[name]
-        else:
-            del names[name]
 
 
 def _namespaces(target: Callable[..., Any]) -> list[Namespace]:
