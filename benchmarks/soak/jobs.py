@@ -69,7 +69,14 @@ class Job(NamedTuple):
 
 
 def random_job(
-    seed, kind=None, outputs=None, rising=False, chip=None, arithmetic=None, inputs=None
+    seed,
+    kind=None,
+    outputs=None,
+    rising=False,
+    chip=None,
+    arithmetic=None,
+    inputs=None,
+    table_rows=None,
 ):
     """What is not given is drawn. With `rising`, every output rises with the first input."""
     random = np.random.default_rng(seed)
@@ -84,7 +91,11 @@ def random_job(
     box = np.array([*ranges.values()], float).T
     spans = np.ptp(_values(source, random.uniform(*box, (500, len(ranges)))), axis=0)
     limits = spans * 10 ** random.uniform(-2.7 if len(ranges) == 1 else -2.2, -1.5)
-    rows = None if kind == "formula" else _rows(random, kind, source, box, limits, arithmetic)
+    rows = (
+        None
+        if kind == "formula"
+        else _rows(random, kind, source, box, limits, arithmetic, table_rows)
+    )
     measure = "rmse" if kind == "noisy" or random.random() < 0.15 else "abs-error"
     flags = [f"--max-{measure}={n}={limit:.3g}" for n, limit in zip(names, limits, strict=True)]
     flags.append(f"--arithmetic={arithmetic}")
@@ -131,13 +142,12 @@ def _values(source, x):
     return np.array([scope["f"](*row) for row in x.tolist()], float).reshape(len(x), -1)
 
 
-def _rows(random, kind, source, box, limits, arithmetic):
+def _rows(random, kind, source, box, limits, arithmetic, count):
     if kind in ("sheet", "straight"):
         x = np.linspace(*box, random.integers(*((20, 50) if kind == "sheet" else (4, 14))))
     else:
-        x = random.uniform(
-            *box, (random.choice([2200, 3000] if kind == "exact" else [400, 2500]), box.shape[1])
-        )
+        count = count or random.choice([2200, 3000] if kind == "exact" else [400, 2500])
+        x = random.uniform(*box, (count, box.shape[1]))
     x = x.astype(np.float32).astype(float) if arithmetic == "float32" else x.round()
     noise = random.normal(0, limits * 0.7 * (kind == "noisy"), (len(x), len(limits)))
     return np.column_stack([x, _values(source, x) + noise])

@@ -22,7 +22,8 @@ CASES = [
 
 
 def small_job(seed, kind, outputs, has_shape):
-    job = random_job(seed, kind, outputs, has_shape, "uno", "fixed16", inputs=1)
+    """A table of these many rows is split, which is quicker than folds."""
+    job = random_job(seed, kind, outputs, has_shape, "uno", "fixed16", inputs=1, table_rows=2100)
     shapes = [f"--rising={name}=a" for name in job.outputs] if outputs > 1 else ["--rising=a"]
     return job._replace(flags=[*job.flags, "--effort=quick", *shapes * has_shape])
 
