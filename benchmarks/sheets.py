@@ -11,6 +11,10 @@ import numpy as np
 import gmdhgen
 from benchmarks.comparison.tables import markdown
 from benchmarks.everyday.jobs import charge, dew_point, ntc
+from gmdhgen.data.dataset import Dataset
+from gmdhgen.data.exactness import exactness_of
+from gmdhgen.data.lattice import lattice_of
+from gmdhgen.formula.interpolation import Interpolation
 
 # Where the budget is met, the true curve may be off by this many times the limit.
 GOAL = 1.2
@@ -19,6 +23,7 @@ ROWS = (9, 17, 34)
 LIMITS = (0.01, 0.002)
 DIGITS = 5
 _TESTED = 2**16
+_LAST_DIGIT = 0.001
 
 
 class Curve(NamedTuple):
@@ -71,6 +76,35 @@ CURVES = {
 }
 
 
+def kinked(seed):
+    """A curve or a surface of straight or gently bent parts, its rows' places, and its corners."""
+    random = np.random.default_rng(seed)
+    inputs, rows = 1 + (seed % 5 == 4), int(random.integers(8, 26))
+    rows = rows if inputs == 1 else rows // 3 + 5
+    steps = random.uniform(0.6, 1.4, (inputs, rows)) if random.random() < 0.4 else 1
+    places = np.cumsum(np.ones((inputs, rows)) * steps, axis=1) * 10
+    # Nothing shows a corner in an end gap, or tells two in one gap from one.
+    gaps = random.choice(np.arange(1, rows - 2), random.integers(1, 2 + rows // 8), replace=False)
+    corners = places[0, gaps] + random.random(len(gaps)) * np.diff(places[0])[gaps]
+    slopes = random.uniform(0 if random.random() < 0.6 else -2, 2, len(gaps) + 1) ** 3
+    bend, wave, tilt = random.choice([0, 0, 5, 15]), random.uniform(1, 4), random.uniform(-0.6, 0.6)
+
+    def formula(x, other=None):
+        along = x if other is None else x + tilt * (other - places[1].mean())
+        turns = np.maximum(along[:, None] - corners, 0) @ np.diff(slopes)
+        return slopes[0] * along + turns + bend * np.sin(wave * x / places[0, -1]) + 100
+
+    return formula, places.round(1), corners
+
+
+def kinked_sheet(seed):
+    """Its rows, and many more points of the true curve."""
+    formula, places, _ = kinked(seed)
+    along = np.linspace(0, 1, round(_TESTED ** (1 / len(places))))
+    x, tested = crossed(places), crossed([np.quantile(own, along) for own in places])
+    return x, formula(*x.T).round(3), tested, formula(*tested.T)
+
+
 def printed(values):
     return np.array([float(f"{value:.{DIGITS}g}") for value in values])
 
@@ -92,6 +126,32 @@ def outcome(curve, rows, share, **options):
     return model.figures(), (misses / (true if curve.is_relative else np.ptp(y))).max() / share
 
 
+def kinked_outcome(seed):
+    """How far the true curve leaves the allowance, as a share of the largest one.
+
+    A budget is met only if its limit exceeds that, so the error is under 1 + this times the limit.
+    Also, for a curve, whether a row is asked for in the gap of a true corner.
+    """
+    x, y, tested, true = kinked_sheet(seed)
+    rows = lattice_of(Dataset(x, y), ["x", "other"][: x.shape[1]])
+    exactness = exactness_of(rows)._replace(scatter=0 * rows.values)
+    curve = Interpolation(rows, np.ones(rows.values.shape), exactness)
+    outside = (np.abs(curve.at(tested) - true) - curve.allowance_at(tested)).max() - _LAST_DIGIT
+    asked, *true_gaps = np.searchsorted(
+        rows.levels[0], [curve.place_to_add(curve.allowances)[0], *kinked(seed)[2]]
+    )
+    share = max(outside, 0) / max(curve.allowances.max(), _LAST_DIGIT)
+    return share, asked in true_gaps if x.shape[1] == 1 else np.nan
+
+
+def print_kinked(seeds):
+    shares, is_at_corner = np.array([*map(kinked_outcome, seeds)]).T
+    over = [seed for seed, share in zip(seeds, shares, strict=True) if 1 + share > GOAL]
+    print(f"{len(over)} of {len(seeds)} could be over {GOAL} times a limit that is met: {over}.")
+    print(f"The worst: {1 + shares.max():.2f}.")
+    print(f"Rows are asked for in a corner's gap on {np.nanmean(is_at_corner):.0%} of the curves.")
+
+
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.sheets", description=__doc__)
     parser.add_argument("curves", nargs="*", metavar="WORD", help="only curves with it in the name")
@@ -99,7 +159,13 @@ def main():
     parser.add_argument("--exact", action="store_true", default=None)
     parser.add_argument("--rows", type=int, nargs="+", default=ROWS)
     parser.add_argument("--limits", type=float, nargs="+", default=LIMITS)
+    parser.add_argument(
+        "--kinked", type=int, metavar="N", help="random sheets with corners instead"
+    )
     options = vars(parser.parse_args())
+    if count := options.pop("kinked"):
+        print_kinked(range(1000, 1000 + count))
+        return
     cases = [*itertools.product(options.pop("rows"), options.pop("limits"))]
     words, table, met = options.pop("curves"), [], []
     for name, curve in CURVES.items():

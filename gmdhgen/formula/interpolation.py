@@ -15,6 +15,7 @@ from scipy.interpolate import (
 from gmdhgen.arrays import Flags, Floats
 from gmdhgen.data.exactness import Exactness
 from gmdhgen.data.lattice import Lattice, is_one_sided, moves_strictly
+from gmdhgen.formula.corners import Bends
 from gmdhgen.formula.curve import Curve
 
 # The curve is worked out at about so many places along each input, and is straight between them.
@@ -31,6 +32,8 @@ _FREE_BETTER = 0.1
 # The allowance grows from nothing at a row to its full size within this share of the gap.
 _RAMP = 1 / 16
 _DEVIATIONS = 2.0
+# A corner is blamed for an allowance within so many gaps, if its own is this share of that.
+_CORNER_REACH, _CORNER_SHARE = 2.5, 0.1
 # By how many times a row is missed more than those three rows away, the most gain to trust.
 _CORNER_GAINS = (8, 24), (_MOST_GAIN, 1)
 # By how many times an end row is more surprising than the next, the share of that to allow for.
@@ -83,12 +86,21 @@ class Way(NamedTuple):
         return np.asarray(CubicHermiteSpline(places, lines, slopes)(wanted))
 
 
+class _Band(NamedTuple):
+    """Each has a row for each fine place along one input, and a column for each line of rows."""
+
+    lows: Floats
+    guess: Floats
+    highs: Floats
+    # But this only lists places.
+    corners: Floats
+
+
 class Interpolation(Curve):
     """A smooth guess. `tolerances` has the shape of the lattice's values."""
 
     def __init__(self, lattice: Lattice, tolerances: Floats, exactness: Exactness) -> None:
-        self.ways, self.places = list[Way](), list[Floats]()
-        values, doubts = lattice.values, list[Floats]()
+        values, bands, all_places = lattice.values, list[_Band](), list[Floats]()
         for axis, levels in enumerate(lattice.levels):
             lines, allowed, digits, scatter = (
                 lattice._replace(values=each).lines(axis)
@@ -97,24 +109,77 @@ class Interpolation(Curve):
             way = _best_way(levels, lines, allowed)
             parts = max(_FINE_PLACES[len(lattice.levels)] // len(levels), 2)
             places = _divided(levels, parts, way.is_log_input)
-            noise = _DEVIATIONS * np.maximum(scatter[1:], scatter[:-1])
-            doubt = np.maximum(_gap_doubts(way, levels, lines, digits), noise)
             known = np.moveaxis(values, axis, 0)
             fine = way.values(levels, known.reshape(len(levels), -1), places)
             values = np.moveaxis(fine.reshape(-1, *known.shape[1:]), 0, axis)
-            self.ways.append(way)
-            self.places.append(places)
-            doubts.append(_within_gaps(doubt, parts))
-        allowance = doubts[0][:, 0]
-        if len(doubts) > 1:
+            bands.append(_band(way, levels, lines, digits, _DEVIATIONS * scatter, places))
+            all_places.append(places)
+        if len(bands) == 1:
+            lows, values, highs = (each[:, 0] for each in bands[0][:3])
+        else:
             first, second = (
-                _beside(doubt, len(other), np.maximum)
-                for doubt, other in zip(doubts, self.places[::-1], strict=True)
+                _beside(_grid_doubts(band, len(levels)), len(other), np.maximum)
+                for band, levels, other in zip(bands, lattice.levels, all_places[::-1], strict=True)
             )
-            allowance = first + second.T
-        lows, highs = _bounds(lattice, values.shape)
-        lows, highs = np.maximum(lows, values - allowance), np.minimum(highs, values + allowance)
-        super().__init__(self.places, lows, highs, values.clip(lows, highs))
+            lows, highs = values - first - second.T, values + first + second.T
+        ends = _bounds(lattice, values.shape)
+        super().__init__(all_places, *(each.clip(*ends) for each in (lows, highs, values)))
+        self._levels, self._corners = lattice.levels, bands[0].corners
+
+    def place_to_add(self, shares: Floats) -> tuple[float, ...]:
+        """Where a row is most needed, given each allowance as a share of its limit."""
+        # The middle of the stretch, and not its very start, which may be a row.
+        cells = np.argwhere(shares >= 0.999 * shares.max())
+        place = tuple(map(float, map(np.take, self.places, cells[len(cells) // 3])))
+        if len(place) > 1 or not len(self._corners):
+            return place
+        # A corner casts doubt on the gaps around it too, and a row on it clears them all.
+        [levels] = self._levels
+        numbers = np.interp([*place, *self._corners], levels, np.arange(len(levels)))
+        apart = np.abs(numbers[1:] - numbers[0])
+        corner = float(self._corners[apart.argmin()])
+        is_cause = np.interp(corner, self.places[0], shares) > _CORNER_SHARE * shares.max()
+        return (corner,) if is_cause and apart.min() < _CORNER_REACH else place
+
+
+def _band(
+    way: Way, levels: Floats, lines: Floats, digits: Floats, noise: Floats, places: Floats
+) -> _Band:
+    """The smooth guess with its doubts, and any corner that the rows imply."""
+    parts, guess = (len(places) - 1) // (len(levels) - 1), way.values(levels, lines, places)
+    misses, rounding = _left_out(way, levels, lines, 0), np.maximum(digits, 2 * noise)
+    doubts = _gap_doubts(way, levels, lines, digits, misses)
+    bends = Bends(levels, lines, rounding, misses)
+    corners = bends.cornered(places)
+    if way.is_log_input or way.is_log_output:
+        unit = np.abs(lines) if way.is_log_output else 1
+        own = Bends(way.along(levels), way.known(lines), rounding / unit, misses / unit)
+        more = own.cornered(way.along(places))
+        corners = itertools.chain(corners, (way.restored(each, lines) for each in more))
+    least = most = np.full(guess.shape, np.nan)
+    for curve in corners:
+        least, most = np.fmin(least, curve), np.fmax(most, curve)
+    if lines.shape[1] == 1 and not np.isnan(least).all():
+        # A corner makes the smooth guess swing beside it, where the rows say that nothing does.
+        chords = np.interp(places, levels, lines[:, 0])[:, None]
+        may_be, is_straight = map(bends.straight_gaps, (3, 4))
+        may_be, is_known = (
+            np.r_[each.repeat(parts, axis=0), each[-1:]] for each in (may_be, is_straight)
+        )
+        likely = np.where(may_be, chords, np.nan)
+        wider = guess, np.fmin(least, likely), np.fmax(most, likely)
+        guess, least, most = (np.where(is_known, chords, each) for each in wider)
+        doubts = doubts * ~is_straight
+    allowance = _within_gaps(np.maximum(doubts, np.maximum(noise[1:], noise[:-1])), parts)
+    lows, highs = np.fmin(guess - allowance, least), np.fmax(guess + allowance, most)
+    return _Band(lows, guess, highs, bends.meetings())
+
+
+def _grid_doubts(band: _Band, levels: int) -> Floats:
+    """From one line of a grid to the next, a corner may move anywhere within its gap."""
+    reach = np.maximum(band.highs - band.guess, band.guess - band.lows)[:-1]
+    largest = reach.reshape(levels - 1, -1, reach.shape[1]).max(axis=1)
+    return _within_gaps(largest, len(reach) // (levels - 1))
 
 
 def _bounds(lattice: Lattice, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
@@ -158,12 +223,13 @@ def _left_out(way: Way, places: Floats, lines: Floats, reach: int) -> Floats:
     return misses
 
 
-def _gap_doubts(way: Way, places: Floats, lines: Floats, digits: Floats) -> Floats:
+def _gap_doubts(way: Way, places: Floats, lines: Floats, digits: Floats, doubled: Floats) -> Floats:
     """A row for each gap. Leaving out one row, then three, shows how fast misses shrink with gaps.
 
     They shrink slowly beside a corner. What rounding explains is no fault of the interpolation.
+    `doubled` holds the misses with one row left out.
     """
-    count, doubled = len(places), _left_out(way, places, lines, 0)
+    count = len(places)
     gains = np.full(lines.shape, _MOST_GAIN / 2)
     if count >= 5:
         wider = _left_out(way, places, lines, 1)[np.arange(count).clip(2, count - 3)]

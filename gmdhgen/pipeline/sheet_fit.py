@@ -16,7 +16,7 @@ from gmdhgen.formula.curve import Curve, StraightLines
 from gmdhgen.formula.interpolation import Interpolation
 from gmdhgen.formula.sheet_check import SheetCheck
 from gmdhgen.model.budget import Budget
-from gmdhgen.model.file import RowsTaken
+from gmdhgen.model.file import ModelFile, RowsTaken
 from gmdhgen.model.front import Basis
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.plan import Plan
@@ -69,13 +69,32 @@ def sheet_of(
 def _straight_sheet(data: Dataset, signature: Signature, label: str) -> Sheet:
     if signature.is_covered_by(data.x):
         return Sheet()
-    lattice = lattice_of(data, signature.input_names, least=2)
-    if isinstance(lattice, str):
+    if isinstance(lattice := _written_lattice(data, signature), str):
         raise GmdhgenError(f"{label}: --between needs {_LATTICE}, but {lattice}")
-    # The lines meet at the numbers that were written, which a float may miss by a hair.
+    return Sheet(lattice)
+
+
+def _written_lattice(data: Dataset, signature: Signature) -> Lattice | str:
+    """Straight lines meet at the numbers that were written, which a float may miss by a hair."""
+    if isinstance(lattice := lattice_of(data, signature.input_names, least=2), str):
+        return lattice
     pairs = zip(signature.inputs, lattice.levels, strict=True)
     levels = tuple(np.array([*map(column.written, own)]) for column, own in pairs)
-    return Sheet(lattice._replace(levels=levels))
+    return lattice._replace(levels=levels)
+
+
+def lines_check(model: ModelFile, rows: Dataset, progress: Progress) -> SheetCheck | None:
+    """For a model of straight lines, and its own table with whatever values that has by now."""
+    signature = model.signature
+    if not (model.point.basis.is_straight and len(rows) == model.table.rows):
+        return None
+    ends = signature.held(np.array([column.observed for column in signature.inputs]).T)
+    if not np.array_equal(ends, [rows.x.min(axis=0), rows.x.max(axis=0)]):
+        return None
+    if isinstance(lattice := _written_lattice(rows, signature), str):
+        return None
+    counted = [column.scale is not None for column in signature.inputs]
+    return SheetCheck(rows, StraightLines(lattice), signature, counted, model.budget, progress)
 
 
 def without_room(signature: Signature) -> Signature:
@@ -120,12 +139,9 @@ def _tolerances(budget: Budget, values: Floats) -> Floats:
 def _warn_of_gaps(table: Table, curve: Interpolation, signature: Signature, budget: Budget) -> None:
     shares = curve.allowances / _tolerances(budget, curve.values)
     if budget.limits_largest_error and shares.max() >= 1:
-        # The middle of the stretch, and not its very start, which may be a row.
-        cells = np.argwhere(shares >= 0.999 * shares.max())
-        cell = tuple(cells[len(cells) // 3])
-        place = {at: float(f"{own[cell[at]]:.4g}") for at, own in enumerate(curve.places)}
+        place = {at: float(f"{x:.4g}") for at, x in enumerate(curve.place_to_add(shares))}
+        allowance = curve.allowances.ravel()[shares.argmax()]
         table.warn(
             f"near {place_text(place, signature)} the rows are too far apart for the limit: they "
-            f"give {signature.output.name!r} only to within {curve.allowances[cell]:.3g}; "
-            "add rows there"
+            f"give {signature.output.name!r} only to within {allowance:.3g}; add rows there"
         )

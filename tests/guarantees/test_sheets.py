@@ -130,6 +130,20 @@ def test_the_allowance_covers_the_true_curve(formula, rows):
 
 
 @settings(max_examples=15)
+@given(st.integers(8, 30), st.floats(0, 1), st.integers(-9, 9), st.integers(1, 9), st.booleans())
+def test_the_allowance_covers_a_corner_and_asks_for_a_row_there(rows, share, slope, turn, is_peak):
+    corner, x = 1 + share * (rows - 3), np.arange(rows * 1.0)
+
+    def true(x):
+        return 100 + slope * x + (-turn if is_peak else turn) * np.maximum(x - corner, 0)
+
+    curve, dense = interpolation(x, true(x).round(4)), np.linspace(0, rows - 1, 1001)[:, None]
+    assert (np.abs(curve.at(dense) - true(dense[:, 0])) <= curve.allowance_at(dense) + 0.01).all()
+    if 0.05 < corner % 1 < 0.95:
+        assert curve.place_to_add(curve.allowances) == pytest.approx((corner,), abs=0.01)
+
+
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.integers(1, 99), st.integers(0, 99)), min_size=3, max_size=12))
 def test_a_rising_sheet_is_kept_between_its_rows(steps):
     x, y = np.cumsum(steps, axis=0, dtype=float).T
