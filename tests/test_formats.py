@@ -15,7 +15,7 @@ from tests.support import ROOT, read_table
 SAMPLES = ROOT / "tests/formats"
 
 
-@pytest.mark.parametrize("name", ["model-v1", "lot-v1", "unit-v1"])
+@pytest.mark.parametrize("name", ["model-v1", "lot-v1", "unit-v1", "straight-v1"])
 def test_a_stored_model_answers_as_its_c_did(name):
     model = gmdhgen.load(SAMPLES / f"{name}.json")
     x, answers = read_table(SAMPLES / f"{name}.answers.csv")
@@ -46,3 +46,9 @@ def test_a_stored_recipe_with_every_key_means_what_it_did(monkeypatch):
     models = read_recipe(Path("recipe-v1.toml")).models
     stored = json.loads(Path("recipe-v1.settings.json").read_text())
     assert json.loads(json.dumps(models, default=Path.as_posix)) == stored
+
+
+def test_a_stored_model_of_straight_lines_keeps_its_verdict():
+    model = gmdhgen.load(SAMPLES / "straight-v1.json")
+    assert model.met
+    assert (model.figures()["exact"], model.figures()["interpolation_allowance"]) == (True, 0)

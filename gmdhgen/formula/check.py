@@ -13,7 +13,7 @@ from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.formula import sampling
 from gmdhgen.formula.hunt import climb, piece_edges
-from gmdhgen.formula.proving import Misses, Truth, truth_of
+from gmdhgen.formula.proving import LOOSEST, Misses, Truth, truth_of
 from gmdhgen.formula.python import Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.ir.operations import DTYPES, limits
@@ -78,6 +78,8 @@ class _Tally:
 
 class Check:
     """`even` holds rows for the means: every input or else, as `dense` does, a sample."""
+
+    loosest = LOOSEST
 
     def __init__(
         self,
@@ -183,7 +185,7 @@ class Check:
                 most,
                 shares,
                 lambda: tally.largest,
-            ).bound()
+            ).bound(self.loosest)
             self.suspects = np.vstack([self.suspects, tally.worst.x[:1]])
             if bound is None:
                 largest, basis = tally.largest, replace(basis, checked=tally.rows)

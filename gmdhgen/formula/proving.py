@@ -23,7 +23,7 @@ from gmdhgen.signature import Signature
 _WORK = Work(1e7, 5e7), Work(4e7, 2e8)
 _MOST_LISTED = 2**25
 # A bound that proves no limit is stated only if it is within this factor of an error that occurs.
-_LOOSEST = 1.3
+LOOSEST = 1.3
 _CALL_WORK = 200
 _FIRST_CALLS = 16
 # Where the trace may be anything, only a call for each input helps.
@@ -109,7 +109,7 @@ class Misses:
         limits = [budget.max_abs_error or math.inf, budget.max_rel_error]
         self.limits = np.array([limit for limit in limits if limit is not None])
 
-    def bound(self) -> Floats | None:
+    def bound(self, loosest: float = LOOSEST) -> Floats | None:
         """On the absolute and the relative error. None if the work runs out far from the truth."""
         if self.model is None:
             return None
@@ -118,7 +118,8 @@ class Misses:
             work = work._replace(to_decide=max(work.to_decide, count * self.work))
         bound = highest(self, [*map(ladder_of, self.axes)], self.limits, work)
         is_kept = self.budget.limits_largest_error and (bound <= self.limits).all()
-        if not (np.isfinite(bound).all() and (is_kept or (bound <= _LOOSEST * self.found()).all())):
+        is_near = math.isinf(loosest) or (bound <= loosest * self.found()).all()
+        if not (np.isfinite(bound).all() and (is_kept or is_near)):
             return None
         # Up to the digits that are printed.
         digits = Context(4, ROUND_CEILING)

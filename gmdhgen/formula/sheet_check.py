@@ -15,6 +15,7 @@ from gmdhgen.formula.sampling import Axis
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Basis, Errors, Gaps, Point
 from gmdhgen.model.ratios import error_ratio
+from gmdhgen.proof.piecewise import straight
 from gmdhgen.selection.audit import with_largest_of
 from gmdhgen.selection.criteria import measure, worst_row
 from gmdhgen.signature import FLOAT32_MAX, Signature, of_counts
@@ -30,6 +31,9 @@ _THROUGH = 0.01
 
 class SheetCheck(Check):
     """`between` holds evenly many points of each gap, for the fit and for the means."""
+
+    # Straight lines hide nothing, so a bound is far above the error only where both are rounding.
+    loosest = math.inf
 
     def __init__(
         self,
@@ -50,6 +54,9 @@ class SheetCheck(Check):
         self.is_hopeless = budget.limits_largest_error and bool(
             (curve.allowances.ravel() > _HOPELESS * budget.tolerances(curve.values.ravel())).any()
         )
+        # Nothing can be proved of a guess.
+        is_straight = isinstance(curve, StraightLines)
+        self.truth = straight(curve.places, curve.values) if is_straight else None
         self.survey(curve.at)
         x = np.stack(np.meshgrid(*self._fitted_places(), indexing="ij"), -1).reshape(-1, len(axes))
         self.between = Dataset(x, curve.at(x))

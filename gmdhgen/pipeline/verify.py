@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from gmdhgen.arrays import Flags, Floats
 from gmdhgen.chips.target import board_of, load_target, shipped_names
 from gmdhgen.cost.estimate import Cost
+from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.model_rows import model_rows, no_outputs_text
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
@@ -117,7 +118,7 @@ def verify(
             warnings.warn(message, GmdhgenWarning, stacklevel=2)
     rows, found, is_own_table, calls, mismatches = check_rows(model), None, False, 0, 0
     if table is not None:
-        rows, found, is_own_table = _on_table(model, open_table(table))
+        rows, found, is_own_table = _on_table(model, open_table(table), progress)
     elif against is not None:
         found, calls, mismatches = _against(model, against, progress)
         worst = [each.basis.worst for each in found.outputs] or [found.basis.worst]
@@ -186,7 +187,9 @@ def _on_chip(model: ModelFile, named: PathLike | None) -> tuple[ModelFile, str]:
     return (model if target == model.target else repriced(model, target)), chip
 
 
-def _on_table(model: ModelFile, table: Table) -> tuple[Floats, Point | None, bool]:
+def _on_table(
+    model: ModelFile, table: Table, progress: Progress
+) -> tuple[Floats, Point | None, bool]:
     """Its inputs, the point with its errors there, and whether it is the fit's own table."""
     data = model_rows(table, model.signature)
     if data.y is None:
@@ -198,9 +201,21 @@ def _on_table(model: ModelFile, table: Table) -> tuple[Floats, Point | None, boo
     if model.point.spread:
         found = replace(model.point, errors=lot_answers(model, table, data)[1])
     else:
-        found = examined(model, of_each_output([[TableExaminer(rows)] for rows in parts])).point
+        pairs = zip(each_output(model), parts, strict=True)
+        each = [[_table_examiner(one, rows, progress)] for one, rows in pairs]
+        found = examined(model, of_each_output(each)).point
     is_own = data.have_digest(model.table.digest, model.signature)
     return data.x, found, is_own
+
+
+def _table_examiner(model: ModelFile, rows: Dataset, progress: Progress) -> Examiner:
+    if model.point.basis.is_straight:
+        from gmdhgen.pipeline.examiners.formula import FormulaExaminer
+        from gmdhgen.pipeline.sheet_fit import lines_check
+
+        if check := lines_check(model, rows, progress):
+            return FormulaExaminer(check)
+    return TableExaminer(rows)
 
 
 def _against(model: ModelFile, source: Source, progress: Progress) -> tuple[Point, int, int]:

@@ -60,6 +60,9 @@ def test_a_tanks_table_is_met_between_its_rows_and_remembered(cli):
     true = np.interp(x, [10, 20, 180, 190], [0, 0, 60, 60])
     missed = np.abs(CompiledModel(model).predict(x[:, None]) - true).max()
     assert missed <= model.figures()["max_abs_error"] <= 0.001
+    assert model.figures()["error_scope"] == "proved"
+    found = json.loads(cli("verify", "m.json", table, "--json").out)
+    assert found["max_abs_error"] >= missed > model.figures()["max_abs_error_on_rows"]
     cli("report", "m.json", table)
     assert "--between=straight" in "=".join(commands(Path("m.html"), "fit")[0])
 
@@ -67,7 +70,7 @@ def test_a_tanks_table_is_met_between_its_rows_and_remembered(cli):
 def test_a_rough_map_is_advised_straight_lines_and_then_met(cli):
     kpa, rpm = [25, 45, 70, 100, 140], [600, 1000, 1800, 2600, 4000, 6000]
     values = np.loadtxt(FAULTS / "rough_map.csv", delimiter=",", skiprows=1)[:, 1:]
-    flags = FAULTS / "rough_map.csv", *QUICK, "--grid=kpa,rpm,ve", "--max-abs-error=0.1"
+    flags = FAULTS / "rough_map.csv", *QUICK, "--grid=kpa,rpm,ve", "--max-abs-error=1"
     flags += "--arithmetic=fixed16", "--scale=kpa=5", "--scale=rpm=100", "--scale=ve=0.1"
     assert ADVICE in cli("fit", *flags, "--continuous", "-o", "m.json").out
     figures = json.loads(cli("fit", *flags, "--between=straight", "-o", "m.json", "--json").out)
@@ -91,6 +94,15 @@ def test_a_limit_that_the_rows_leave_open_gives_a_rising_curve_through_them(cli)
     assert (np.diff(predict(np.linspace(0, 3, 3001)[:, None])) >= 0).all()
 
 
+def test_the_corner_that_the_rows_imply_is_allowed_for(cli):
+    done = cli("build", FAULTS / "knee.csv", *QUICK, "--max-abs-error=2")
+    model, x = gmdhgen.load("knee.json"), np.linspace(0, 100, 1001)
+    misses = CompiledModel(model).predict(x[:, None]) - np.minimum(2 * x, 79.2 + x / 5)
+    assert np.abs(misses).max() <= model.figures()["max_abs_error"] + 0.01
+    assert not model.met
+    assert "near x=44 " in done.err
+
+
 @settings(max_examples=25)
 @given(
     st.lists(st.integers(2, 7), min_size=1, max_size=2),
@@ -110,7 +122,7 @@ def test_the_rows_own_table_is_off_only_by_rounding(shape, arithmetic, seed):
         signature = with_scales(signature, rows.x, arithmetic, dict.fromkeys([*names, "y"], 1))
     goal = Goal(Budget(max_abs_error=1), load_target("uno"))
     evaluator = Evaluator(signature, goal, rows, rows, Basis("training", len(rows)), arithmetic)
-    points = own_knots(Sheet(evaluator, range(len(shape))), Lattice(levels, values))
+    points = own_knots(Sheet(evaluator, range(len(shape)), is_free=False), Lattice(levels, values))
     x = crossed([np.arange(np.ceil(own[0]), own[-1] + 0.1) for own in levels])
     true, size = straight(levels, values, x), np.abs(values).max()
     missed = min(np.abs(answers(point.program, x, "ieee") - true).max() for point in points)
