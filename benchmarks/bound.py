@@ -42,7 +42,7 @@ def harness_of(sample: SampleModel, chip: str) -> Harness:
     dialect = load_target(chip).dialect(program.arithmetic)
     sources = c_files(NAME, signature, program, dialect=dialect)
     inputs = core_inputs(program, rows, "ieee").astype(DTYPES[signature.input_type])
-    return Harness.timed(sources, NAME, program, inputs)
+    return Harness.timed(sources, NAME, signature, program, inputs)
 
 
 def slowest_found(toolchain: Toolchain, harness: Harness, cycles: np.ndarray) -> int:

@@ -55,7 +55,8 @@ def measure(task: Task, chip: str, arithmetic: str, most_cycles: int, folder: Pa
     program, rules = model.point.program, model.target.float_rules
     rows = core_inputs(program, task.test.x, rules)
     run = run_harness(
-        chip, Harness.timed(c_files("m", model.signature, program), "m", program, rows)
+        chip,
+        Harness.timed(c_files("m", model.signature, program), "m", model.signature, program, rows),
     )
     if (run.outputs != timed_results(program, rows, rules)).any():
         raise SystemExit(f"{path}: the chip and the simulator differ")

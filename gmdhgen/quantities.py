@@ -61,3 +61,15 @@ def format_clock(hertz: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def scale_text(scale: float) -> str:
+    """A power of two is easier to read, and shorter, as 1/4096."""
+    is_binary_fraction = scale < 1 and math.frexp(scale)[0] == 0.5
+    return f"1/{round(1 / scale)}" if is_binary_fraction else exact_text(scale)
+
+
+def exact_text(value: float, shift: int = 0) -> str:
+    """`value` times ten to the `shift`, in digits that read back as the same float."""
+    number = Decimal(repr(value)).scaleb(shift).normalize()
+    return f"{number:f}" if abs(number.adjusted()) < 12 else str(number)

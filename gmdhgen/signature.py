@@ -17,6 +17,7 @@ ScalarType = Literal["u8", "i8", "u16", "i16", "u32", "i32"]
 
 MOST_CLASSES = 255
 MOST_LABELS = 4096
+_FEW_INPUTS = 6
 
 # Short of 32 bits' room, so that no float library's rounding can carry a count past the end.
 MOST_FLOAT_COUNTS = 2**31 - 2**10
@@ -243,6 +244,12 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def has_classes(self) -> bool:
         return self.output.kind == "nominal"
+
+    @property
+    def has_eval(self) -> bool:
+        """Whether the timed function takes each input as a parameter, and not in an array."""
+        is_typed = any(column.scalar for column in self.columns)
+        return not self.has_classes and (len(self.inputs) <= _FEW_INPUTS or is_typed)
 
     @property
     def input_type(self) -> str:

@@ -3,25 +3,24 @@
 
 #include "air.h"
 
-static void measure(float t_c, float rh, float kpa, float y[])
-{
-    float x[AIR_N_INPUTS];
+typedef struct {
+    float dew_c, g_per_m3, g_per_kg, kj_per_kg, kg_per_m3;
+} moist_air;
 
-    x[AIR_IN_T_C] = t_c;
-    x[AIR_IN_RH] = rh;
-    x[AIR_IN_KPA] = kpa;
-    air_predict_all(x, y);
+static moist_air measured(float t_c, float rh, float kpa)
+{
+    moist_air a;
+
+    air_eval(t_c, rh, kpa, &a.dew_c, &a.g_per_m3, &a.g_per_kg, &a.kj_per_kg, &a.kg_per_m3);
+    return a;
 }
 
 int main(void)
 {
-    float inside[AIR_N_OUTPUTS];
-    float outside[AIR_N_OUTPUTS];
+    const moist_air inside = measured(14.0f, 80.0f, 100.0f);
+    const moist_air outside = measured(26.0f, 55.0f, 100.0f);
 
-    measure(14.0f, 80.0f, 100.0f, inside);
-    measure(26.0f, 55.0f, 100.0f, outside);
-    printf("dew point: %.1f inside, %.1f outside\n",
-           (double)inside[AIR_OUT_DEW_C], (double)outside[AIR_OUT_DEW_C]);
-    printf("fan %s\n", (outside[AIR_OUT_G_PER_KG] < inside[AIR_OUT_G_PER_KG]) ? "on" : "off");
+    printf("dew point: %.1f inside, %.1f outside\n", (double)inside.dew_c, (double)outside.dew_c);
+    printf("fan %s\n", (outside.g_per_kg < inside.g_per_kg) ? "on" : "off");
     return 0;
 }

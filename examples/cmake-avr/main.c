@@ -17,18 +17,15 @@ static void print(const char *text)
 
 int main(void)
 {
-    float air[DEW_N_INPUTS];
     char digits[16];
 
     UCSR0A = _BV(U2X0);
     UBRR0 = 16; /* 115200 baud at 16 MHz */
     UCSR0B = _BV(TXEN0);
 
-    air[DEW_IN_T_C] = 25.0f;
-    air[DEW_IN_RH] = 60.0f;
     print(dew_self_test() == 0 ? "self-test passed\n" : "self-test FAILED\n");
     print("dew point ");
-    print(dtostrf(dew_predict(air), 0, 2, digits));
+    print(dtostrf(dew_eval(25.0f, 60.0f), 0, 2, digits));
     print(" degC\n");
 
     cli();

@@ -7,11 +7,6 @@ volatile float shown_c;
 
 int main(void)
 {
-    float x[WET_BULB_N_INPUTS];
-    x[WET_BULB_IN_T_C] = air_c;
-    x[WET_BULB_IN_RH_PCT] = humidity_pct;
-    x[WET_BULB_IN_P_KPA] = pressure_kpa;
-    if (!wet_bulb_in_range(x)) return 1;
-    shown_c = wet_bulb_predict(x);
+    shown_c = wet_bulb_eval(air_c, humidity_pct, pressure_kpa);
     return 0;
 }

@@ -6,36 +6,70 @@
 extern "C" {
 #endif
 
-/* Positions in x[], with the range that the model holds for. */
+/* Returns z, from
+ *   p_mpa        within 0.10142558 .. 11.99981
+ *   t_k          within 263.00012 .. 337.99017
+ *   rel_density  within 0.5500389 .. 0.7999318
+ *   hs_mj_m3     within 30.002539 .. 43.91617
+ *   x_co2        within 1.9327596e-05 .. 0.19977684
+ *   x_h2         within 1.4666423e-05 .. 0.09999749
+ * Ranges are not checked: outside them the polynomial extrapolates.
+ *
+ * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
+ *   error   RRSE 0.498% (limit 1%), largest 0.002529, on 2000 rows held out of the fit
+ *   time    4908 cycles or 0.307 ms (limit 0.5 ms), estimated for avr-gcc 5.4.0
+ *           -mmcu=atmega328p -Os
+ *   memory  1790 bytes of flash, 58 bytes of RAM with the stack, estimated
+ */
+float gas_z_eval(
+    float p_mpa, float t_k, float rel_density, float hs_mj_m3, float x_co2, float x_h2);
+
+/* The rest is optional, and takes no flash unless it is called. */
+#ifndef GAS_Z_WRAPPER
+#if defined(__GNUC__)
+#define GAS_Z_WRAPPER static __inline__
+#elif defined(__cplusplus) || defined(__STDC_VERSION__)
+#define GAS_Z_WRAPPER static inline
+#else
+#define GAS_Z_WRAPPER static
+#endif
+#endif
+
+/* Positions in x[]. */
 enum gas_z_input {
-    GAS_Z_IN_P_MPA       = 0, /* p_mpa,       0.10142558 .. 11.99981 */
-    GAS_Z_IN_T_K         = 1, /* t_k,         263.00012 .. 337.99017 */
-    GAS_Z_IN_REL_DENSITY = 2, /* rel_density, 0.5500389 .. 0.7999318 */
-    GAS_Z_IN_HS_MJ_M3    = 3, /* hs_mj_m3,    30.002539 .. 43.91617 */
-    GAS_Z_IN_X_CO2       = 4, /* x_co2,       1.9327596e-05 .. 0.19977684 */
-    GAS_Z_IN_X_H2        = 5, /* x_h2,        1.4666423e-05 .. 0.09999749 */
+    GAS_Z_IN_P_MPA       = 0,
+    GAS_Z_IN_T_K         = 1,
+    GAS_Z_IN_REL_DENSITY = 2,
+    GAS_Z_IN_HS_MJ_M3    = 3,
+    GAS_Z_IN_X_CO2       = 4,
+    GAS_Z_IN_X_H2        = 5,
     GAS_Z_N_INPUTS       = 6
 };
 
-/* Returns z, from the GAS_Z_N_INPUTS values in x.
- * Ranges are not checked: outside them the polynomial extrapolates.
- *
- * Error on 2000 rows held out of the fit:
- *   RRSE           0.498%, limit 1%
- *   RMSE           0.0003422
- *   largest error  0.002528
- * Cost on atmega328p at 16 MHz, for 15 float additions, 19 float multiplications:
- *   time   0.307 ms (4908 cycles), limit 0.5 ms (8000 cycles)
- *   flash  1790 bytes, limit 32768 bytes
- *   RAM    58 bytes, limit 2048 bytes
- * Time is an estimate for the slowest row, and RAM includes the stack. Prices counted by a
- * cycle-exact simulator. They hold for avr-gcc 5.4.0 -mmcu=atmega328p -Os.
- * Reentrant.
- */
-float gas_z_predict(const float x[]);
+GAS_Z_WRAPPER float gas_z_predict(const float x[])
+{
+    return gas_z_eval(
+        x[GAS_Z_IN_P_MPA], x[GAS_Z_IN_T_K], x[GAS_Z_IN_REL_DENSITY], x[GAS_Z_IN_HS_MJ_M3],
+        x[GAS_Z_IN_X_CO2], x[GAS_Z_IN_X_H2]);
+}
 
-/* Returns 1 if every input lies within its range, ends included, and 0 if not. */
-int gas_z_in_range(const float x[]);
+/* 1 if every input lies within its range, ends included, and 0 if not. */
+GAS_Z_WRAPPER int gas_z_in_range(const float x[])
+{
+    return ((x[GAS_Z_IN_P_MPA] >= 0.10142558f)
+        && (x[GAS_Z_IN_P_MPA] <= 11.99981f)
+        && (x[GAS_Z_IN_T_K] >= 263.00012f)
+        && (x[GAS_Z_IN_T_K] <= 337.99017f)
+        && (x[GAS_Z_IN_REL_DENSITY] >= 0.5500389f)
+        && (x[GAS_Z_IN_REL_DENSITY] <= 0.7999318f)
+        && (x[GAS_Z_IN_HS_MJ_M3] >= 30.002539f)
+        && (x[GAS_Z_IN_HS_MJ_M3] <= 43.91617f)
+        && (x[GAS_Z_IN_X_CO2] >= 1.9327596e-05f)
+        && (x[GAS_Z_IN_X_CO2] <= 0.19977684f)
+        && (x[GAS_Z_IN_X_H2] >= 1.4666423e-05f)
+        && (x[GAS_Z_IN_X_H2] <= 0.09999749f)) ? 1 : 0;
+}
+#undef GAS_Z_WRAPPER
 
 #ifdef __cplusplus
 }

@@ -18,7 +18,7 @@ static void print(const char *text)
 int main(void)
 {
     /* In place of a converter: the first row of unit.test.csv. */
-    const float counts[SENSOR_N_INPUTS] = {3698279.0f, 3935721.0f};
+    const float p_raw = 3698279.0f, t_raw = 3935721.0f;
     sensor_coefficients calibration;
     uint8_t blob[SENSOR_BLOB_BYTES];
     char digits[16];
@@ -30,7 +30,7 @@ int main(void)
     eeprom_read_block(blob, (const void *)0, sizeof blob);
     const enum sensor_load_status status = sensor_load(&calibration, blob, sizeof blob);
     if (status == SENSOR_LOAD_OK) {
-        print(dtostrf(sensor_predict_with(&calibration, counts), 0, 3, digits));
+        print(dtostrf(sensor_eval_with(&calibration, p_raw, t_raw), 0, 3, digits));
         print(" kPa\n");
     } else {
         print(status == SENSOR_LOAD_ERASED ? "not calibrated\n" : "bad calibration\n");

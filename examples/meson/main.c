@@ -5,11 +5,8 @@
 
 int main(void)
 {
-    const float reading[NTC_N_INPUTS] = {512.0f};
-    float air[DEW_N_INPUTS];
+    const float t_c = (float)ntc_eval(512) * NTC_OUTPUT_SCALE;
 
-    air[DEW_IN_T_C] = ntc_predict(reading);
-    air[DEW_IN_RH] = 60.0f;
-    printf("air %.2f degC, dew point %.2f degC\n", air[DEW_IN_T_C], dew_predict(air));
+    printf("air %.2f degC, dew point %.2f degC\n", t_c, dew_eval(t_c, 60.0f));
     return 0;
 }

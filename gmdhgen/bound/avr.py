@@ -1,11 +1,19 @@
 """What AVR instructions do and take, on the classic cores with a 16-bit program counter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from gmdhgen.bound import bits
 from gmdhgen.bound.bits import MAYBE, NO, YES, Bits, field, inverted, joined, known
-from gmdhgen.bound.machine import Instruction, NoBound, State, code_at, known_bytes, unsupported
+from gmdhgen.bound.machine import (
+    Call,
+    Instruction,
+    NoBound,
+    State,
+    code_at,
+    known_bytes,
+    unsupported,
+)
 
 # After r0 to r31 come the bits of SREG, and the two bytes of the stack pointer.
 _C, _Z, _N, _V, _S, _H, _T, _I, _SP = range(32, 41)
@@ -36,20 +44,38 @@ _POINTERS = {
 }
 
 
+def stacked_bytes(call: Call) -> int:
+    """Those of the arguments that the caller pushes."""
+    return sum(size for register, size, _ in _placed(call.arguments(2, 0, 0)) if register is None)
+
+
+def _placed(arguments: list[tuple[int, Bits]]) -> Iterator[tuple[int | None, int, Bits]]:
+    """Each with its first register. They take pairs from r25 down to r8, and then the stack."""
+    register = 26
+    for size, value in arguments:
+        register -= size + size % 2
+        yield register if register >= 8 else None, size, value
+
+
 class Avr:
     def __init__(self, flash: Mapping[int, bytes], ram_end: int) -> None:
         self._flash, self._ram_end = known_bytes(flash), ram_end
 
-    def called(self, row: bytes | None) -> tuple[State, int]:
+    def called(self, call: Call) -> tuple[State, int]:
+        results = self._ram_end + 1 - 4 * call.pointers
+        array = results - (0 if call.sizes else len(call.row or b""))
         state = State([bits.unknown(8)] * 32 + [MAYBE] * 8 + [NO, NO], {})
-        margin = self._ram_end - 1
-        inputs = margin - len(row or b"")
-        if row is not None:
-            state.memory = known_bytes({inputs: row})
-            _set_pair(state, 24, known(inputs))
-        state.registers[1] = NO
-        _set_pair(state, 22, known(margin))
-        _set_pair(state, _SP, known(inputs - 1))
+        state.memory = known_bytes({array: b"" if call.sizes else call.row or b""})
+        state.registers[1], stack = NO, array - stacked_bytes(call)
+        _set_pair(state, _SP, known(stack - 1))
+        for register, size, value in _placed(call.arguments(2, array, results)):
+            if register is None:
+                state.store(known(stack), size, value)
+                stack += size
+            else:
+                state.registers[register : register + size] = [
+                    field(value, 8 * at, 8) for at in range(size)
+                ]
         _push_return(_RETURN, state)
         return state, _RETURN
 

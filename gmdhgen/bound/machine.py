@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
-from gmdhgen.bound.bits import NO, Bits, either, field, joined, unknown
+from gmdhgen.bound.bits import NO, Bits, either, field, joined, known, unknown
 
 _ANY_BYTE = unknown(8)
 
@@ -67,11 +67,30 @@ class Instruction(NamedTuple):
     flag: int | None = None  # the register that alone decides the condition, if one does
 
 
+class Call(NamedTuple):
+    """A function takes an array of inputs, or each by itself, and then pointers for results."""
+
+    sizes: tuple[int, ...] = ()  # of each input, in bytes, if there is no array
+    pointers: int = 1
+    # The inputs, if they are known: the array, or a little-endian word for each.
+    row: bytes | None = None
+
+    def arguments(self, pointer_size: int, array: int, results: int) -> list[tuple[int, Bits]]:
+        """The size and the bits of each. The array and the results lie at these addresses."""
+        sizes, words = self.sizes, self.row or b""
+        values = [int.from_bytes(words[at : at + 4], "little") for at in range(0, len(words), 4)]
+        if not sizes:
+            sizes, values = (pointer_size,), [array]
+        inputs = [known(values[at]) if words else unknown(32) for at in range(len(sizes))]
+        places = [(pointer_size, known(results + 4 * at)) for at in range(self.pointers)]
+        return [*zip(sizes, inputs, strict=True), *places]
+
+
 class Machine(Protocol):
     def decode(self, address: int) -> Instruction: ...
 
-    def called(self, row: bytes | None) -> tuple[State, int]:
-        """The state on entry, and the return address. Without `row`, the inputs are unknown."""
+    def called(self, call: Call) -> tuple[State, int]:
+        """The state on entry, and the return address."""
 
 
 def unsupported(address: int, text: str) -> Instruction:

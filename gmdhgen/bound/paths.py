@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gmdhgen.bound.bits import MAYBE, NO, YES
-from gmdhgen.bound.machine import Instruction, Machine, NoBound, State
+from gmdhgen.bound.machine import Call, Instruction, Machine, NoBound, State
 from gmdhgen.bound.order import visiting_order
 
 _MOST_STEPS = 5_000_000
@@ -25,15 +25,15 @@ class Bound(NamedTuple):
     reason: str | None = None
 
 
-def cycle_bound(machine: Machine, entry: int) -> Bound:
+def cycle_bound(machine: Machine, entry: int, call: Call) -> Bound:
     try:
-        return Bound(final_state(machine, entry).cycles)
+        return Bound(final_state(machine, entry, call).cycles)
     except NoBound as reason:
         return Bound(None, str(reason))
 
 
-def final_state(machine: Machine, entry: int, row: bytes | None = None) -> State:
-    state, back = machine.called(row)
+def final_state(machine: Machine, entry: int, call: Call) -> State:
+    state, back = machine.called(call)
     ends = _Search(machine).routine(entry, state, (back,))
     return ends[back]
 

@@ -6,16 +6,15 @@ from functools import partial
 
 from gmdhgen.bound import bits
 from gmdhgen.bound.bits import NO, YES, Bits, field, inverted, known
-from gmdhgen.bound.machine import Instruction, State, code_at, unsupported
+from gmdhgen.bound.machine import Call, Instruction, State, code_at, unsupported
 from gmdhgen.bound.wide import (
     DECODERS,
-    MARGIN,
     NO_LINE,
     RETURN,
     STACK_TOP,
     Timer,
     WideCore,
-    given_row,
+    on_entry,
 )
 
 _NAMES = [
@@ -96,14 +95,20 @@ _BRANCHES: dict[str, _Operation] = {
 
 
 class RiscV(WideCore):
-    def __init__(self, constants: Mapping[int, bytes], timer: Timer, global_pointer: int) -> None:
+    def __init__(
+        self,
+        constants: Mapping[int, bytes],
+        timer: Timer,
+        global_pointer: int,
+        argument_registers: int,
+    ) -> None:
         super().__init__(constants, timer)
-        self._global_pointer = global_pointer
+        self._global_pointer, self._argument_registers = global_pointer, argument_registers
 
-    def called(self, row: bytes | None) -> tuple[State, int]:
-        given = {"zero": 0, "ra": RETURN, "sp": STACK_TOP, "gp": self._global_pointer, "a1": MARGIN}
+    def called(self, call: Call) -> tuple[State, int]:
+        given = {"zero": 0, "ra": RETURN, "sp": STACK_TOP, "gp": self._global_pointer}
         registers = [known(given[name]) if name in given else bits.unknown(32) for name in _NAMES]
-        return given_row(registers, _NUMBERS["a0"], row), RETURN
+        return on_entry(registers, _NUMBERS["a0"], self._argument_registers, call), RETURN
 
     def decode(self, address: int) -> Instruction:
         code = code_at(self.constants, address, 4)

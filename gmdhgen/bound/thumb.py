@@ -6,17 +6,16 @@ from functools import partial
 
 from gmdhgen.bound import bits
 from gmdhgen.bound.bits import MAYBE, NO, YES, Bits, field, inverted, joined, known
-from gmdhgen.bound.machine import Effect, Instruction, State, code_at, unsupported
+from gmdhgen.bound.machine import Call, Effect, Instruction, State, code_at, unsupported
 from gmdhgen.bound.wide import (
     DECODERS,
-    MARGIN,
     NO_LINE,
     RETURN,
     STACK_TOP,
     Line,
     Timer,
     WideCore,
-    given_row,
+    on_entry,
 )
 
 _SP, _LR, _PC, _N, _Z, _C, _V = range(13, 20)
@@ -58,10 +57,10 @@ class Thumb(WideCore):
         super().__init__(constants, timer)
         self._in_it_blocks: dict[int, Instruction] = {}
 
-    def called(self, row: bytes | None) -> tuple[State, int]:
+    def called(self, call: Call) -> tuple[State, int]:
         registers = [bits.unknown(32)] * 16 + [MAYBE] * 4
-        registers[1], registers[_SP], registers[_LR] = map(known, (MARGIN, STACK_TOP, RETURN | 1))
-        return given_row(registers, 0, row), RETURN
+        registers[_SP], registers[_LR] = known(STACK_TOP), known(RETURN | 1)
+        return on_entry(registers, 0, 4, call), RETURN
 
     def decode(self, address: int) -> Instruction:
         if address in self._in_it_blocks:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import capstone
 
-from gmdhgen.bound.bits import Bits, known, unknown
-from gmdhgen.bound.machine import State, known_bytes
+from gmdhgen.bound.bits import Bits, known
+from gmdhgen.bound.machine import Call, State, known_bytes
 
 # An instruction's mnemonic and operands.
 Line = tuple[str, str]
@@ -19,7 +19,7 @@ DECODERS = {
     ),
 }
 RETURN, STACK_TOP = 0x100, 0x20080000
-MARGIN, _ROW = STACK_TOP, STACK_TOP + 8
+_RESULTS, _ROW = STACK_TOP + 0x10000, STACK_TOP + 0x20000
 
 
 class WideCore:
@@ -27,6 +27,12 @@ class WideCore:
         self.constants, self.timer = known_bytes(constants), timer
 
 
-def given_row(registers: list[Bits], pointer: int, row: bytes | None) -> State:
-    registers[pointer] = unknown(32) if row is None else known(_ROW)
-    return State(registers, known_bytes({_ROW: row or b""}))
+def on_entry(registers: list[Bits], first: int, count: int, call: Call) -> State:
+    """`count` registers from `first` hold the arguments, and the stack holds the rest."""
+    state = State(registers, known_bytes({_ROW: call.row or b""}))
+    for at, (_, value) in enumerate(call.arguments(4, _ROW, _RESULTS)):
+        if at < count:
+            registers[first + at] = value
+        else:
+            state.store(known(STACK_TOP + 4 * (at - count)), 4, value)
+    return state

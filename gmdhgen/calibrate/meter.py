@@ -72,7 +72,7 @@ class Meter:
         else:
             inputs = core_inputs(program, rows, "ieee")
         padded = np.pad(inputs, ((0, 0), (0, max(width - inputs.shape[1], 0))))
-        job = Harness.timed(self.sources(sample, product), NAME, program, padded)
+        job = Harness.timed(self.sources(sample, product), NAME, signature, program, padded)
         measured = self.measure(from_ram(job, NAME, program) if program.external else job)
         if rules and measured.checksum != checksum(timed_results(program, inputs, rules)):
             what: str = "a classifier" if program.is_classifier else program.arithmetic

@@ -6,6 +6,7 @@ import numpy as np
 
 from gmdhgen.arrays import Values
 from gmdhgen.emit.c import banner
+from gmdhgen.emit.entry import Entry
 from gmdhgen.emit.house_style import with_banners
 from gmdhgen.emit.names import printable
 from gmdhgen.emit.rendering import render
@@ -27,10 +28,13 @@ def arduino_library(
     sentence = printable(
         f"Computes {', '.join(signature.output_names)} from {', '.join(signature.input_names)}."
     )
+    entry = Entry(name, signature, program)
     context = {
         "banner": banner(program),
         "sentence": sentence[:_LONGEST_SENTENCE],
-        "function": program.c_name(program.timed),
+        "entry": entry.function,
+        "arguments": entry.arguments() if signature.has_eval else ["x"],
+        "results": entry.result_types if signature.has_eval else [],
         "outputs": program.outputs,
         "integers": signature.input_type != "f32",
         "has_margin": program.is_classifier,

@@ -12,7 +12,7 @@ from gmdhgen.emit.pieces import NamedTable, named_tables
 from gmdhgen.emit.scalars import printed
 from gmdhgen.emit.steps import steps_context
 from gmdhgen.emit.tables import add_arrays, add_lookup
-from gmdhgen.emit.typed import Expression, assigned, atom
+from gmdhgen.emit.typed import Expression, assigned, atom, saturated
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.lowering import Lowering
 from gmdhgen.ir.operations import Op
@@ -38,7 +38,7 @@ class Statements(NamedTuple):
 
 @dataclass(frozen=True)
 class Body:
-    """`variables` name the inputs once they are prepared, and `row` is the array of them all."""
+    """`variables` name the inputs once they are prepared, and `row` is any array of them all."""
 
     signature: Signature
     program: Program
@@ -85,7 +85,7 @@ class Body:
 
     def _steps(self, op: Op) -> str:
         helpers = self.helpers
-        text = helpers.render("steps", steps=steps_context(op, helpers, self.signature))
+        text = helpers.render("steps", steps=steps_context(op, helpers, self.signature, self.row))
         helpers.tables += [text] * (text not in helpers.tables)
         return f"{OWN}steps"
 
@@ -103,7 +103,8 @@ class Body:
         routine = lowering.routine()
         self._add_tables(routine, tables, is_inlined)
         given = [routine.steps[at].number for at in sorted(routine.read() & {*routine.arguments})]
-        block = Block(helpers, [*(port.text for port in self.inputs), self.row, "k", "y"])
+        taken = (port.text.strip("*= ") for port in (*self.inputs, *self.results))
+        block = Block(helpers, [*taken, self.row, "k", "y"])
         arguments = {at: self._argument(at) for at in given}
         values = printed(routine, arguments, block, tables[0].name if tables else "")
         results = []
@@ -127,7 +128,9 @@ class Body:
             return Expression((port.text,), type=port.type)
         if op.steps:
             type = Int(max(16, self.helpers.dialect.least_bits), True)
-            return atom(f"{self._steps(op)}({self.row})", type, (0, 0))
+            ports = (self.inputs[each] for each in op.steps.positions)
+            given = (saturated(*port, Int.named(op.steps.input_type)) for port in ports)
+            return atom(f"{self._steps(op)}({self.row or ', '.join(given)})", type, (0, 0))
         return Expression((self._stored[at],), type=Int.named(op.type))
 
     def _proved(self) -> Mapping[int, Ends]:

@@ -1,28 +1,22 @@
 """Decides the names, literals and lines of a model's C; the templates lay them out."""
 
 import hashlib
-import textwrap
 from collections.abc import Sequence
 
 from gmdhgen.chips.dialect import ANY_CHIP, Dialect
 from gmdhgen.emit.blob import HEADER_BYTES, to_blob
-from gmdhgen.emit.body import Body, Port
+from gmdhgen.emit.body import Body
 from gmdhgen.emit.classifier import classifier_context
+from gmdhgen.emit.columns import column_facts, comment_lines, description
+from gmdhgen.emit.entry import Entry, call_text
 from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.literals import float_literal, with_least_int32
-from gmdhgen.emit.names import comment_text, distinct_words
 from gmdhgen.emit.rendering import render
-from gmdhgen.ir.listing import to_listing, value_text
-from gmdhgen.ir.operations import BITS, limits
-from gmdhgen.ir.outputs import part
+from gmdhgen.ir.listing import to_listing
+from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import Program
-from gmdhgen.ir.reach import reach
-from gmdhgen.ir.scalar import Int
-from gmdhgen.quantities import counted
-from gmdhgen.signature import Column, Signature
+from gmdhgen.signature import Signature
 from gmdhgen.version import VERSION
-
-_COMMENT_WIDTH = 88
 
 
 def coefficient_literals(program: Program) -> list[str]:
@@ -48,50 +42,44 @@ def c_files(
     dialect: Dialect = ANY_CHIP,
 ) -> dict[str, str]:
     """The text of NAME.h and NAME.c. Each paragraph of `evidence` goes into the header."""
-    words, used = distinct_words(signature.input_names), program.core.used_inputs()
-    enumerators = [f"{name}_in_{word}".upper() for word in words]
-    locals_ = [f"in_{word}" for word in words]
-    inputs = [
-        _column(column)
-        | {"position": at, "word": words[at].upper(), "used": at in used}
-        | {"enumerator": enumerators[at], "local": locals_[at]}
-        for at, column in enumerate(signature.inputs)
-    ]
-    outputs = [
-        _output(part(program, number), signature.of_output(number))
-        | {"word": word.upper(), "enumerator": f"{name}_out_{word}".upper()}
-        for number, word in enumerate(distinct_words(signature.output_names))
-    ]
-    context: dict[str, object] = {
-        "name": name,
+    helpers, used = Helpers(name, dialect), program.core.used_inputs()
+    inputs = column_facts(name, "in", signature.inputs)
+    outputs = column_facts(name, "out", signature.outputs)
+    context: dict[str, object] = helpers.context | {
         "banner": banner(program),
+        "is_fixed": program.is_fixed,
         "has_tables": bool(program.core.table_bytes),
         "inputs": inputs,
+        "used": used,
         "output": outputs[0],
         "outputs": outputs if len(outputs) > 1 else [],
-        "evidence": [line for paragraph in evidence for line in _comment_lines(paragraph)],
+        "evidence": [line for paragraph in evidence for line in comment_lines(paragraph)],
     }
-    helpers = Helpers(name, dialect)
-    context |= helpers.context
     if program.is_classifier:
         context["classifier"] = classifier_context(name, signature, program)
         source = helpers.spelled(render("c/classify.j2", **context))
         return _rendered("classifier", name, context, helpers=helpers.text(), source=source)
-    context["external"] = _external(signature, program) if program.external else None
-    taken, given = (
-        Int.named(each) if program.is_fixed else None
-        for each in (signature.input_type, signature.output_type)
-    )
-    leaves = [f"x[{each}]" for each in enumerators] if program.is_fixed else locals_
-    gives = [f"y[{each['enumerator']}] =" for each in outputs] if len(outputs) > 1 else ["return"]
-    ports = [Port(each, taken) for each in leaves], [Port(each, given) for each in gives]
-    body = Body(signature, program, helpers, *ports, locals_).statements()
-    # Step tables read x by themselves, so an input that only they read needs no variable.
-    loaded = [each | {"used": at in body.read} for at, each in enumerate(inputs)]
-    stem, has_steps = "fixed" if program.is_fixed else "model", bool(program.core.steps)
-    return _rendered(
-        stem, name, context, inputs=loaded, body=body, helpers=helpers.text(), has_steps=has_steps
-    )
+    reentrant = f" {name.upper()}_REENTRANT" * dialect.serves("mcs51")
+    entry = Entry(name, signature, program, reentrant)
+    row = "" if signature.has_eval else "x"
+    body = Body(signature, program, helpers, *entry.ports(), entry.variables, row).statements()
+    for each, variable in zip(inputs, entry.variables, strict=True):
+        each["local"] = variable
+    for at, each in enumerate(outputs):
+        each |= {"place": f"&y[{each['enumerator']}]", "own_place": f"&result{at}"}
+    stepped = program.core.steps.positions if program.core.steps else ()
+    context |= {
+        "entry": entry,
+        "has_eval": signature.has_eval,
+        "reentrant": reentrant,
+        "call_text": call_text,
+        "description": description(entry),
+        "external": _external(signature, program) if program.external else None,
+        "has_steps": bool(stepped),
+        "read_words": [entry.parameters[at] for at in {*body.read, *stepped}],
+    }
+    stem = "fixed" if program.is_fixed else "model"
+    return _rendered(stem, name, context, body=body, helpers=helpers.text())
 
 
 def _rendered(
@@ -102,38 +90,6 @@ def _rendered(
         f"{name}.h": render(f"c/{stem}.h.j2", **context),
         f"{name}.c": with_least_int32(render(f"c/{stem}.c.j2", **context | in_source)),
     }
-
-
-def _column(column: Column) -> dict[str, object]:
-    described = f"{column.name}: {column.description}" if column.description else column.name
-    facts: dict[str, object] = {
-        "label": comment_text(f"{described}, in {column.unit}" if column.unit else described),
-        "range": " .. ".join(value_text(end, column) for end in column.range),
-        "low": float_literal(column.range[0] + 0.0),
-        "high": float_literal(column.range[1] + 0.0),
-    }
-    if column.labels:
-        return facts | {"range": counted(len(column.labels), "value")}
-    if column.type is None:
-        return facts
-    # A comparison with the type's own limit is always true, and compilers warn of that.
-    bounds = zip((">=", "<="), column.count_range, limits(column.type), strict=True)
-    return facts | {
-        "type": f"int{BITS[column.type]}_t",
-        "scale": float_literal(column.step),
-        "counts_per_unit": float_literal(column.counts_per_unit),
-        "ends": [float_literal(end + 0.0) for end in column.float_range],
-        "counts": column.count_range,
-        "bounds": [f"{sign} {count}" for sign, count, limit in bounds if count != limit],
-    }
-
-
-def _output(program: Program, signature: Signature) -> dict[str, object]:
-    """Its counts are those that it is proved to keep, and not those of the rows."""
-    if not program.is_fixed:
-        return _column(signature.output)
-    (low, high), (least, most) = reach(program, signature), limits(signature.output_type)
-    return _column(signature.output) | {"counts": (int(max(low, least)), int(min(high, most)))}
 
 
 def _external(signature: Signature, program: Program) -> dict[str, object]:
@@ -149,8 +105,3 @@ def _external(signature: Signature, program: Program) -> dict[str, object]:
         "format": f"{int.from_bytes(blob[:4], 'little'):#010x}",
         "structure": f"{int.from_bytes(blob[4:HEADER_BYTES], 'little'):#010x}",
     }
-
-
-def _comment_lines(paragraph: str) -> list[str]:
-    lines = textwrap.wrap(paragraph, _COMMENT_WIDTH, break_on_hyphens=False)
-    return [comment_text(line) for line in lines]

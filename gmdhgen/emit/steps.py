@@ -16,7 +16,8 @@ _VALUE_TYPES = {"f32": "float", "i16": "int16_t", "i32": "int32_t"}
 _ENTRIES_A_LINE = 16
 
 
-def steps_context(op: Op, helpers: Helpers, signature: Signature) -> dict[str, Any]:
+def steps_context(op: Op, helpers: Helpers, signature: Signature, row: str) -> dict[str, Any]:
+    """With no `row`, the array of all inputs, it takes those that it reads."""
     steps, name, words = op.steps, helpers.name, distinct_words(signature.input_names)
     assert steps
     comment = (
@@ -26,16 +27,21 @@ def steps_context(op: Op, helpers: Helpers, signature: Signature) -> dict[str, A
     )
     word = "int_fast16_t" if helpers.dialect.is_bytewise else "int32_t"
     start = "{:#010x}u" if steps.input_type == "f32" else "{}"
+    type = _VALUE_TYPES[steps.input_type]
+    read = {
+        at: f"{row}[{f'{name}_in_{words[at]}'.upper()}]" if row else f"in_{words[at]}"
+        for at in steps.positions
+    }
     return {
+        "parameters": [f"const {type} {row}[]"] if row else [f"{type} {w}" for w in read.values()],
         "comment": wrapped(comment),
         "length": len(steps.cells),
         "tables": [*_tables(steps, signature)],
-        "value_type": _VALUE_TYPES[steps.input_type],
+        "value_type": type,
         "start_type": "int_fast16_t" if steps.input_type == "i16" else "int32_t",
         "result_type": "float" if op.type == "f32" else word,
         "rulers": [
-            f"&x[{f'{name}_in_{words[at]}'.upper()}], {start.format(first)}, {shift}u"
-            for at, first, shift in steps.rulers
+            f"&{read[at]}, {start.format(first)}, {shift}u" for at, first, shift in steps.rulers
         ],
         "first": steps.first,
         "ends": steps.ends,

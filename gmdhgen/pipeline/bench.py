@@ -147,4 +147,6 @@ def timed_job(model: ModelFile, texts: Mapping[str, str], rows: Floats) -> tuple
     """The calls of the timed function for rows of a table, and the results that they must give."""
     program, rules = model.point.program, model.target.float_rules
     inputs: Values = core_inputs(program, rows, rules).astype(DTYPES[model.signature.input_type])
-    return Harness.timed(texts, NAME, program, inputs), timed_results(program, inputs, rules)
+    return Harness.timed(texts, NAME, model.signature, program, inputs), timed_results(
+        program, inputs, rules
+    )

@@ -14,7 +14,7 @@ from gmdhgen.emit.equations import equations
 from gmdhgen.emit.legend import legend
 from gmdhgen.emit.names import printable
 from gmdhgen.model.file import ModelFile
-from gmdhgen.quantities import counted, format_percent
+from gmdhgen.quantities import counted, format_percent, scale_text
 from gmdhgen.report import reproduce
 from gmdhgen.report.classification import class_sections
 from gmdhgen.report.cost_plot import cost_plot
@@ -107,7 +107,7 @@ def _environment() -> Environment:
         "counted": counted,
         "percent": format_percent,
         "in_column": _in_column,
-        "scale": reproduce.scale_text,
+        "scale": scale_text,
         "verbatim": _verbatim,
     }
     return environment

@@ -2,17 +2,16 @@
 
 import csv
 import io
-import math
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from decimal import Decimal
 
 from gmdhgen.chips.target import board_of
 from gmdhgen.emit.shapes import pin_text
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.file import FormulaDigest, ModelFile
 from gmdhgen.options import Reading, flag
+from gmdhgen.quantities import exact_text, scale_text
 from gmdhgen.report.subject import Subject
 from gmdhgen.signature import Signature
 
@@ -105,7 +104,7 @@ def _flags(settings: Iterable[tuple[str, str]]) -> list[list[str]]:
 
 def _chip(model: ModelFile) -> Iterator[tuple[str, str]]:
     yield "target", board_of(model.target) if model.target.shipped else CHIP
-    yield "clock", f"{_exact(model.target.clock_hz, -6)}MHz"
+    yield "clock", f"{exact_text(model.target.clock_hz, -6)}MHz"
     if model.is_measured:
         yield from _bench(model)
     else:
@@ -122,18 +121,18 @@ def _bench(model: ModelFile) -> Iterator[tuple[str, str]]:
 def _limits(budget: Budget) -> Iterator[tuple[str, str]]:
     for option in ("max_rrse", "max_rel_error", "max_error_rate"):
         if (share := getattr(budget, option)) is not None:
-            yield option, f"{_exact(share, 2)}%"
+            yield option, f"{exact_text(share, 2)}%"
     for label, least in (budget.min_recall or {}).items():
-        yield "min_recall", f"{label}={_exact(least, 2)}%"
+        yield "min_recall", f"{label}={exact_text(least, 2)}%"
     for option in ("max_rmse", "max_abs_error", "rel_floor", "max_flash", "max_ram"):
         if (limit := getattr(budget, option)) is not None:
-            yield option, _exact(limit)
+            yield option, exact_text(limit)
     if budget.max_seconds is not None:
-        yield "max_time", f"{_exact(budget.max_seconds, 3)}ms"
+        yield "max_time", f"{exact_text(budget.max_seconds, 3)}ms"
     elif budget.max_cycles is not None:
-        yield "max_cycles", _exact(budget.max_cycles)
+        yield "max_cycles", exact_text(budget.max_cycles)
     if budget.weight != Budget().weight:
-        yield "weight", _exact(budget.weight)
+        yield "weight", exact_text(budget.weight)
 
 
 def _shapes(signature: Signature) -> Iterator[tuple[str, str]]:
@@ -143,7 +142,7 @@ def _shapes(signature: Signature) -> Iterator[tuple[str, str]]:
         if inputs:
             yield option, _listed([signature.input_names[at] for at in inputs])
     if shape.clamp and shape.clamp != signature.output.declared:
-        yield "clamp", ":".join(map(_exact, shape.clamp))
+        yield "clamp", ":".join(map(exact_text, shape.clamp))
     yield from (("pin", pin_text(pin, signature)) for pin in shape.pins)
 
 
@@ -159,7 +158,7 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
     yield "predict", _listed(signature.output_names)
     for column in signature.inputs + signature.outputs:
         if column.declared is not None:
-            yield "range", f"{column.name}={':'.join(map(_exact, column.declared))}"
+            yield "range", f"{column.name}={':'.join(map(exact_text, column.declared))}"
         if column.scale is not None:
             yield "scale", f"{column.name}={scale_text(column.scale)}"
     if basis.kind == "validation":
@@ -193,15 +192,3 @@ def _search(model: ModelFile) -> Iterator[tuple[str, str]]:
     for option in ("score", "max_parents", "criterion", "effort", "seed"):
         if (value := getattr(model.search, option)) is not None:
             yield option, str(value)
-
-
-def scale_text(scale: float) -> str:
-    """A power of two is easier to read, and shorter, as 1/4096."""
-    is_binary_fraction = scale < 1 and math.frexp(scale)[0] == 0.5
-    return f"1/{round(1 / scale)}" if is_binary_fraction else _exact(scale)
-
-
-def _exact(value: float, shift: int = 0) -> str:
-    """`value` times ten to the `shift`, in digits that read back as the same float."""
-    number = Decimal(repr(value)).scaleb(shift).normalize()
-    return f"{number:f}" if abs(number.adjusted()) < 12 else str(number)

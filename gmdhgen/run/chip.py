@@ -48,7 +48,7 @@ def run_with(toolchain: Toolchain, harness: Harness, with_bound: bool = False) -
 def _bound(harness: Harness, code: MachineCode) -> Bound:
     if harness.result.kind == "f":
         return Bound(None, "the float library's loops depend on the values")
-    return Bound(None, code) if isinstance(code, str) else cycle_bound(*code())
+    return Bound(None, code) if isinstance(code, str) else cycle_bound(*code(), harness.call())
 
 
 def with_compiler(

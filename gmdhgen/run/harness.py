@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gmdhgen.arrays import Values
-from gmdhgen.bound.machine import Machine
+from gmdhgen.bound.machine import Call, Machine
 from gmdhgen.bound.paths import Bound
+from gmdhgen.emit.entry import Entry
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import Program
+from gmdhgen.signature import Column, Signature
 
 # A row that takes longer than this, in cycles, is taken for a hang.
 CYCLE_LIMIT = 20_000_000
@@ -33,25 +35,43 @@ class Harness(NamedTuple):
     needs_libc: bool = False
     # A function with more than one fills an array of `result`.
     results: int = 1
+    # If it takes each input as a parameter: their types, and those of its results.
+    takes: tuple[np.dtype[Any], ...] = ()
+    gives: tuple[np.dtype[Any], ...] = ()
 
     @classmethod
     def on_floats(
         cls, sources: Mapping[str, str], name: str, rows: Values, results: int = 1
     ) -> "Harness":
         entry = f"{name}_predict{'_all' * (results > 1)}"
+        if (switch := f"{name.upper()}_WRAPPER") in sources.get(f"{name}.h", ""):
+            # It is inline in the header, and needs a symbol to be called by.
+            caller = f'#define {switch}\n#include "{name}.h"\n'
+            sources = {**sources, f"{name}.c": caller + sources[f"{name}.c"]}
         return cls(sources, entry, rows.astype(np.float32), np.dtype(np.float32), results=results)
 
     @classmethod
     def timed(
-        cls, sources: Mapping[str, str], name: str, program: Program, rows: Values
+        cls,
+        sources: Mapping[str, str],
+        name: str,
+        signature: Signature,
+        program: Program,
+        rows: Values,
     ) -> "Harness":
-        """Calls the timed function on `core_inputs`. A float wrapper is left out of the build."""
+        """Calls the timed function on `core_inputs`."""
+        entry, result = (
+            Entry(name, signature, program).function,
+            np.dtype(DTYPES[program.core.type]),
+        )
         if program.is_classifier:
-            return cls(sources, f"{name}_{program.timed}", rows, np.dtype(np.uint32), name)
-        switch = f"#define {name.upper()}_NO_FLOAT\n" if program.is_fixed else ""
-        sources = {**sources, f"{name}.h": switch + sources[f"{name}.h"]}
-        entry, result = f"{name}_{program.c_name(program.timed)}", DTYPES[program.core.type]
-        return cls(sources, entry, rows, np.dtype(result), results=program.outputs)
+            return cls(sources, entry, rows, np.dtype(np.uint32), name)
+        if not signature.has_eval:
+            return cls(sources, entry, rows, result, results=program.outputs)
+        takes, gives = (tuple(map(_dtype, side)) for side in (signature.inputs, signature.outputs))
+        # A driver's words have 32 bits, which a cast to uint32_t takes back.
+        rows = rows.astype(np.int32) if rows.dtype == np.int64 else rows
+        return cls(sources, entry, rows, result, results=program.outputs, takes=takes, gives=gives)
 
     def for_each_result(self) -> "Harness":
         """A driver hands back one result a call, each in turn, so every row is repeated."""
@@ -63,18 +83,53 @@ class Harness(NamedTuple):
     @property
     def driver_context(self) -> dict[str, object]:
         """A driver hands back four bytes a row, so it widens a short result."""
+        input_type, result_type = _c_type(self.rows.dtype), _c_type(self.result)
+        takes, gives = [*map(_c_type, self.takes)], [*map(_c_type, self.gives)] or [result_type]
+        # By name, with what stands before it.
+        parameters = {f"x{at}": f"{type} " for at, type in enumerate(takes)}
+        parameters = parameters or {"x": f"const {input_type} *"}
+        if self.results > 1:
+            parameters |= {f"y{at}": f"{type} *" for at, type in enumerate(gives)}
         return {
             "entry": self.entry,
             "classifier": self.classifier,
             "results": self.results,
             "inputs": self.rows.shape[1],
-            "input_type": _c_type(self.rows.dtype),
-            "result_type": _c_type(self.result),
+            "input_type": input_type,
+            "result_type": result_type,
             "word_type": _c_type(self._word),
+            "takes": takes,
+            "gives": gives,
+            "names": [*parameters],
+            "parameters": [start + name for name, start in parameters.items()],
+            "arguments": ", ".join(f"({type})x[{at}]" for at, type in enumerate(takes)) or "x",
         }
 
     def outputs(self, words: Values) -> Values:
-        return words.astype(np.uint32).view(self._word).astype(self.result)
+        found = words.astype(np.uint32).view(self._word).reshape(-1, len(self.gives) or 1)
+        own = zip(found.T, self.gives or [self.result], strict=True)
+        return np.column_stack(
+            [each.astype(type).astype(self.result) for each, type in own]
+        ).ravel()
+
+    @property
+    def words(self) -> Values:
+        """The rows of a function that `takes` each input, with each widened to 32 bits."""
+        own = (self.rows[:, at].astype(type) for at, type in enumerate(self.takes))
+        return np.column_stack(
+            [each.view("<u4") if each.dtype.kind == "f" else each.astype("<u4") for each in own]
+        )
+
+    def call(self, number: int | None = None) -> Call:
+        """On that row, or on any."""
+        row = (
+            None if number is None else (self.words if self.takes else self.rows)[number].tobytes()
+        )
+        if not self.takes:
+            return Call(row=row)
+        return Call(
+            tuple(type.itemsize for type in self.takes), self.results * (self.results > 1), row
+        )
 
     def feed(self, byte_order: Literal["<", ">"]) -> bytes:
         return self.rows.astype(self.rows.dtype.newbyteorder(byte_order)).tobytes()
@@ -98,6 +153,11 @@ class ChipRun(NamedTuple):
     stack_bytes: int  # the deepest of all rows, with what the call itself pushes
     ram_bytes: int  # stack and static data
     bound: Bound | None = None  # if it was asked for
+
+
+def _dtype(column: Column) -> np.dtype[Any]:
+    kind, bits = column.scalar_type[0], int(column.scalar_type[1:])
+    return np.dtype(f"{kind}{bits // 8}")
 
 
 def _c_type(dtype: np.dtype[Any]) -> str:

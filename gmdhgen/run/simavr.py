@@ -3,7 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
-from gmdhgen.bound.avr import Avr
+from gmdhgen.bound.avr import Avr, stacked_bytes
 from gmdhgen.chips.target_file import Toolchain
 from gmdhgen.emit.rendering import render
 from gmdhgen.run.elf import Image, read_image
@@ -38,6 +38,8 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
             CYCLE_LIMIT,
         ]
         ran = run_runner([_runner(), *arguments], folder, harness, model)
+    stacked = stacked_bytes(harness.call())
+    ran = ran._replace(stack_bytes=ran.stack_bytes + stacked, ram_bytes=ran.ram_bytes + stacked)
     return ran, _machine_code(firmware, symbols[harness.entry])
 
 

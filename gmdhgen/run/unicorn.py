@@ -7,8 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from unicorn import arm_const, riscv_const
 
+from gmdhgen.arrays import Values
 from gmdhgen.bound.machine import Machine
 from gmdhgen.bound.riscv import RiscV
 from gmdhgen.bound.thumb import Thumb
@@ -21,7 +23,7 @@ from gmdhgen.run.harness import CYCLE_LIMIT, ChipRun, Harness, MachineCode
 from gmdhgen.run.runner import built_runner, run_runner
 from gmdhgen.run.toolchain import c_names, run_tool, workshop
 
-_IMAGE = 0x10000  # as in the runner
+_IMAGE, _RESULTS = 0x10000, 0x20000000  # as in the runner
 
 
 class _Core(NamedTuple):
@@ -53,19 +55,24 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     with workshop({}) as folder:
         (folder / "memory.bin").write_bytes(memory)
         (folder / "timings.bin").write_bytes(table)
+        fed = harness._replace(rows=_argument_words(harness)) if harness.takes else harness
         arguments = [
             core.architecture,
             core.cpu_model,
             image.symbols[harness.entry],
             image.symbols.get("__global_pointer$", 0),
-            harness.rows[0].nbytes,
+            fed.rows[0].nbytes,
             CYCLE_LIMIT,
             harness.results,
-            harness.result.itemsize,
+            4 if harness.takes else harness.result.itemsize,
+            _argument_registers(toolchain) if harness.takes else 0,
         ]
-        ran = run_runner([_runner(), *arguments], folder, harness, image)
+        ran = run_runner([_runner(), *arguments], folder, fed, image)
     # A Thumb function's symbol has its lowest bit set.
-    return ran, lambda: (_machine(core, image), image.symbols[harness.entry] & ~1)
+    return ran, lambda: (
+        _machine(core, image, _argument_registers(toolchain)),
+        image.symbols[harness.entry] & ~1,
+    )
 
 
 @cache
@@ -101,11 +108,26 @@ def _built(
     return image, bytes(memory), b"".join(table)
 
 
-def _machine(core: _Core, image: Image) -> Machine:
+def _argument_registers(toolchain: Toolchain) -> int:
+    if _CORES[toolchain.core].architecture == "arm":
+        return 4
+    named = [flag for flag in toolchain.flags if flag.startswith("-mabi=")]
+    return 6 if named[-1:] == ["-mabi=ilp32e"] else 8
+
+
+def _argument_words(harness: Harness) -> Values:
+    """For each row: the inputs, each widened to a word, and where any several results go."""
+    places = np.tile(_RESULTS + 4 * np.arange(harness.call().pointers), (len(harness.rows), 1))
+    return np.column_stack([harness.words, places]).astype(np.uint32)
+
+
+def _machine(core: _Core, image: Image, argument_registers: int) -> Machine:
     timer = core.slowest_timer or core.timer
     if core.architecture == "arm":
         return Thumb(image.constants, timer)
-    return RiscV(image.constants, timer, image.symbols.get("__global_pointer$", 0))
+    return RiscV(
+        image.constants, timer, image.symbols.get("__global_pointer$", 0), argument_registers
+    )
 
 
 @lru_cache(2**16)

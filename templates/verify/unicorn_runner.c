@@ -1,7 +1,8 @@
-/* runner arm|riscv CPU_MODEL ENTRY GLOBAL_POINTER ROW_BYTES CYCLE_LIMIT RESULTS RESULT_BYTES
+/* runner arm|riscv CPU_MODEL ENTRY GLOBAL_POINTER ROW_BYTES CYCLE_LIMIT RESULTS RESULT_BYTES REGISTERS
  * Runs the memory image memory.bin, and charges each instruction what timings.bin says.
  * Prints "R result_bits cycles stack_bytes" for each row of rows.bin,
- * counted from ENTRY through its return. */
+ * counted from ENTRY through its return. A row is an array or, given REGISTERS, the arguments
+ * themselves: so many words go in registers, and the rest on the stack. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +70,7 @@ int main(int argc, char **argv)
     const int arm = !strcmp(argv[1], "arm");
     const int value_register = arm ? UC_ARM_REG_R0 : UC_RISCV_REG_A0;
     const uint32_t thumb_bit = arm, entry = atol(argv[3]), row_bytes = atol(argv[5]);
-    const unsigned results = atoi(argv[7]), result_bytes = atoi(argv[8]);
+    const unsigned results = atoi(argv[7]), result_bytes = atoi(argv[8]), registers = atoi(argv[9]);
     uc_engine *uc;
     uc_hook hook;
     FILE *rows = fopen("rows.bin", "rb");
@@ -95,9 +96,15 @@ int main(int argc, char **argv)
     for (unsigned number = 1; fread(row, row_bytes, 1, rows) == 1; number++) {
         uint32_t result;
         uint16_t margin;
-        uc_mem_write(uc, ROW, row, row_bytes);
+        unsigned taken = 0;
         set(uc, value_register, ROW);
-        set(uc, arm ? UC_ARM_REG_R1 : UC_RISCV_REG_A1, MARGIN);
+        set(uc, value_register + 1, MARGIN);
+        for (; taken < 4 * registers && taken < row_bytes; taken += 4) {
+            uint32_t word;
+            memcpy(&word, row + taken, sizeof word);
+            set(uc, value_register + taken / 4, word);
+        }
+        uc_mem_write(uc, ROW, row + taken, row_bytes - taken);
         set(uc, sp_register, lowest_sp = STACK_TOP);
         set(uc, arm ? UC_ARM_REG_LR : UC_RISCV_REG_RA, STOP | thumb_bit);
         cycles = previous = 0;
@@ -112,7 +119,7 @@ int main(int argc, char **argv)
             uc_mem_read(uc, MARGIN + (number - 1) % results * result_bytes, &result, sizeof result);
             if (result_bytes == 2) result = (uint32_t)(int16_t)result;
         }
-        printf("R %u %llu %u\n", result, cycles, STACK_TOP - lowest_sp);
+        printf("R %u %llu %u\n", result, cycles, STACK_TOP - lowest_sp + (registers ? row_bytes - taken : 0));
     }
     return 0;
 }

@@ -109,7 +109,7 @@ def by_hand(classifier, rows):
 def job_for(classifier, rows):
     program = classifier_program(classifier.function)
     sources = c_files("m", signature_for(classifier), program)
-    return Harness.timed(sources, "m", program, rows)
+    return Harness.timed(sources, "m", signature_for(classifier), program, rows)
 
 
 @pytest.fixture

@@ -47,11 +47,28 @@ def test_given_the_inputs_the_search_takes_the_simulators_path(chip, sample, fla
     toolchain, harness = toolchain_for(chip, flags), harness_of(sample(), chip)
     run, code = simulator_of(toolchain).run(toolchain, harness)
     machine, entry = code()
-    assert run.cycles.max() <= cycle_bound(machine, entry).cycles
-    for row, cycles in zip(harness.rows[:4], run.cycles, strict=False):
-        followed = final_state(machine, entry, row.tobytes()).cycles
+    assert run.cycles.max() <= cycle_bound(machine, entry, harness.call()).cycles
+    for row, cycles in enumerate(run.cycles[:4]):
+        followed = final_state(machine, entry, harness.call(row)).cycles
         # Only this core has instructions whose slowest time is not the simulator's.
         assert cycles <= followed <= cycles * (1.35 if chip == "cortex-m3" else 1)
+
+
+@pytest.mark.parametrize("chip", ["atmega328p", "cortex-m0plus", "rv32ec"])
+def test_every_argument_is_unknown_in_a_register_or_on_the_stack(chip):
+    """Each input in turn takes the slow path, and the results go through pointers."""
+    inputs, word = range(7), np.dtype(np.int32)
+    slow = "".join(f"if (x{at} == 5) {{ v = 1; v = 2; v = 3; }}\n" for at in inputs)
+    listed = "".join(f"int32_t x{at}, " for at in inputs)
+    source = f"""#include <stdint.h>
+        void f({listed}int32_t *a, int32_t *b) {{ volatile int v; {slow} *a = x0; *b = x6; }}"""
+    rows = np.int32([[5] * 7, [*inputs]])
+    harness = Harness(
+        {"f.c": source}, "f", rows, word, results=2, takes=(word,) * 7, gives=(word,) * 2
+    )
+    run = run_with(toolchain_for(chip), harness, with_bound=True)
+    assert run.outputs.tolist() == [[5, 5], [0, 6]]
+    assert run.cycles[1] < run.cycles[0] <= run.bound.cycles <= 1.3 * run.cycles[0]
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,7 @@ FOLDER = Path(__file__).parent / "measurements"
 TARGETS = Path(__file__).parents[2] / "targets"
 
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
-_WRAPPER = re.compile(r"^#ifndef \w+_NO_FLOAT\n.*?(?=^#\s*(?:el|endif))", re.DOTALL | re.MULTILINE)
+_WRAPPER = re.compile(r"^#ifndef (\w+_WRAPPER)\n.*?^#undef \1$", re.DOTALL | re.MULTILINE)
 _MACRO = re.compile(r"#\s*define (\w+)")
 
 
@@ -39,10 +39,9 @@ class Stale(Exception):
 
 @cache
 def compiled_lines(*texts):
-    """The C without comments, layout, a wrapper that is switched off, and unused macros."""
+    """The C without comments, layout, the inline wrappers, and unused macros."""
     text = _COMMENT.sub(lambda found: found[1] or " ", "\n".join(texts).replace("\\\n", ""))
-    if re.search(r"^#define \w+_NO_FLOAT$", text, re.MULTILINE):
-        text = _WRAPPER.sub("", text)
+    text = _WRAPPER.sub("", text)
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     while True:
         uses = Counter(re.findall(r"\w+", "\n".join(lines)))

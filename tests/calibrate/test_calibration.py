@@ -69,7 +69,7 @@ def test_the_chip_still_measures_what_is_stored(chip):
 def test_only_what_is_compiled_and_run_makes_a_measurement_stale():
     meter, sample = StoredMeter("cortex-m3"), integer_sample(1, 4, 2, 6, "fixed16")
     rows = core_inputs(sample.program, sample.rows, "ieee")
-    job = Harness.timed(sample.sources, NAME, sample.program, rows)
+    job = Harness.timed(sample.sources, NAME, sample.signature, sample.program, rows)
 
     def key(job=job, toolchain=meter.toolchain, built_with=meter.built_with):
         return key_of(job, toolchain, built_with)
@@ -87,7 +87,6 @@ def test_only_what_is_compiled_and_run_makes_a_measurement_stale():
     changed = [
         key(edited("return ", "return 1 + ")),
         key(edited("#include <stdint.h>", "#include <stdint.h>\n#define static")),
-        key(edited("#define SPECIMEN_NO_FLOAT\n", "")),
         key(job._replace(rows=rows + 1)),
         key(toolchain=replace(meter.toolchain, flags=("-O2",))),
         key(built_with="arm-none-eabi-gcc 13.1.0"),

@@ -40,7 +40,9 @@ def printed_line():
 def estimate_over_measured(target_file, chip):
     network, target = grown(600, 40, 4, 20), load_target(target_file)
     network = network._replace(program=for_chip(network.program, target))
-    harness = Harness.timed(network.sources, NAME, network.program, network.core_rows)
+    harness = Harness.timed(
+        network.sources, NAME, network.signature, network.program, network.core_rows
+    )
     found = slowest_input(toolchain_of(find_source(chip)), harness, network.program, target)
     return price(network.program, target).cycles / found.cycles
 

@@ -22,11 +22,11 @@ FIXED = {"arithmetic": "fixed16", "scales": {"adc": 1}, "effort": "quick", "on":
 BUILD = ("build", "root.csv", "--arithmetic=fixed16", "--scale=adc=1", "--effort=quick")
 
 
-def run_written(chip, name, entry, rows, result, flags=None):
+def run_written(chip, name, rows, result, flags=None):
     sources = {f"{name}.{end}": Path(f"{name}.{end}").read_text() for end in "ch"}
-    sources[f"{name}.h"] = f"#define {name.upper()}_NO_FLOAT\n" + sources[f"{name}.h"]
     toolchain = with_compiler(toolchain_of(find_source(chip)), None, flags)
-    return run_with(toolchain, Harness(sources, f"{name}_{entry}", rows, np.dtype(result)))
+    types = {"takes": (rows.dtype,), "gives": (np.dtype(result),)}
+    return run_with(toolchain, Harness(sources, f"{name}_eval", rows, np.dtype(result), **types))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def test_a_slow_compiler_gets_a_model_that_it_can_afford(cli):
     write_table("root.csv", ROOT)
     how = "--target=uno", "--max-cycles=330", "--polynomial", "--folds=2", "--json"
     found = json.loads(cli(*BUILD, *how, "--on=target", "--flags", "-O0").out)
-    run = run_written("uno", "root", "predict_fixed", np.int16(COUNTS[:, None]), np.int16, "-O0")
+    run = run_written("uno", "root", np.int16(COUNTS[:, None]), np.int16, "-O0")
     assert found["met"] and found["muls"] and found["measured_with"].endswith("-Os -O0")
     assert found["cycles_estimate"] < run.cycles.max() <= found["cycles_bound"] <= 330
     assert (found["flash_bytes"], found["ram_bytes"]) == (run.flash_bytes, run.ram_bytes)
@@ -69,7 +69,7 @@ def test_a_plain_build_measures_where_the_compiler_is_installed(cli, measuring, 
     write_table("root.csv", ROOT)
     how = *BUILD, "--target=uno", "--max-abs-error=12", "--polynomial", "--folds=2", "--json"
     found = json.loads(cli(*how).out)
-    run = run_written("uno", "root", "predict_fixed", np.int16(COUNTS[:, None]), np.int16)
+    run = run_written("uno", "root", np.int16(COUNTS[:, None]), np.int16)
     assert run.cycles.max() == found["cycles_slowest"] <= found["cycles_bound"] == found["cycles"]
     on_host = json.loads(cli(*how, "--on=host").out)
     monkeypatch.setenv("PATH", "")
@@ -158,7 +158,7 @@ def test_a_float_sine_keeps_its_time_on_tiny_inputs_too(cli):
     limits = "--max-cycles=600", "--max-rrse=20%", "--polynomial"
     found = json.loads(cli("build", *how, *limits, "--on=target", "--json").out)
     rows = np.float32([*np.linspace(-1.5, 1.5, 99), *10.0 ** np.arange(-45, 0)])[:, None]
-    cycles = run_written("cortex-m3", "sine", "predict", rows, np.float32).cycles
+    cycles = run_written("cortex-m3", "sine", rows, np.float32).cycles
     assert found["cycles_bound"] is None and "float" in found["cycles_bound_reason"]
     assert cycles[:99].max() <= found["cycles_usual"] <= found["cycles"]
     assert cycles.max() <= found["cycles"] <= 1.15 * cycles[:99].max()

@@ -31,7 +31,7 @@ def test_estimates_lie_in_their_bands_above_what_the_chip_measures(chip, make, o
     target, network = load_target(chip), make(500, operations, 3, 20)
     network = network._replace(program=for_chip(network.program, target))
     toolchain, program, train = toolchain_of(find_source(chip)), network.program, network.rows
-    harness = Harness.timed(network.sources, NAME, program, network.core_rows)
+    harness = Harness.timed(network.sources, NAME, network.signature, program, network.core_rows)
     run, cost = run_with(toolchain, harness), price(program, target)
 
     expected = simulate(program.predict, train, target.float_rules)

@@ -144,6 +144,6 @@ def test_the_only_header_beyond_cs_own_is_for_the_flash_of_an_avr(folder):
 
 def test_a_range_check_returns_no_boolean_as_an_int(folder):
     """That would break MISRA's rule 10.3, which cppcheck does not see here."""
-    checks = re.findall(r"_in_range\w*\(.*?\n}", (folder / "whole.c").read_text(), re.DOTALL)
+    checks = re.findall(r"_in_range\w*\(.*?\n}", (folder / "whole.h").read_text(), re.DOTALL)
     assert len(checks) == 2
     assert all(each.endswith(") ? 1 : 0;\n}") for each in checks)

@@ -14,7 +14,7 @@ WIND_COUNT = 2**-8
 # The counts that the wrapper hands on, in place of the model's answer.
 SPY = """
 #define m_predict_fixed(counts) ((counts)[M_IN_WIND])
-float m_predict(const float x[])"""
+M_WRAPPER float m_predict(const float x[])"""
 
 
 @pytest.mark.parametrize("arithmetic", ["fixed16", "fixed32"])
@@ -37,9 +37,9 @@ def test_the_wrapper_rounds_to_nearest_for_both_signs(fitted, run_c, tmp_path):
     rounded = [nearest(each) for each in counts]
     assert rounded[:3] == [1, 2, 3]
 
-    source = (folder / "m.c").read_text()
-    (tmp_path / "m.c").write_text(source.replace("\nfloat m_predict(const float x[])", SPY))
-    (tmp_path / "m.h").write_text((folder / "m.h").read_text())
+    header = (folder / "m.h").read_text()
+    (tmp_path / "m.h").write_text(header.replace("\n" + SPY.splitlines()[-1], SPY))
+    (tmp_path / "m.c").write_text((folder / "m.c").read_text())
     handed_on, by_macro = run_c(
         tmp_path, rows, "m_predict(x) / M_OUTPUT_SCALE", "M_COUNTS_WIND(x[M_IN_WIND])"
     )

@@ -47,7 +47,9 @@ def test_the_chip_gives_the_exact_integers_in_the_estimated_time(
     count = 200 if chip in GCC_CHIPS else 12
     extremes = np.random.default_rng(0).permutation(corners(file.signature))[:count]
     rows = np.vstack([core_inputs(program, x[:count], "ieee"), extremes])
-    run = run_harness(chip, Harness.timed(sources_for(chip, file), "m", program, rows))
+    run = run_harness(
+        chip, Harness.timed(sources_for(chip, file), "m", file.signature, program, rows)
+    )
     assert run.outputs.tolist() == exact_results(program.core, rows)
 
     cost, slowest = price(program, load_target(chip)), run.cycles[:count].max()
@@ -86,10 +88,10 @@ def test_without_the_wrapper_it_links_with_libgcc_alone(chip, arithmetic, fitted
         nm = toolchain.compiler.replace("gcc", "nm")
         return subprocess.check_output([nm, tmp_path / "m.elf"], text=True)
 
-    alone = symbols("-DM_NO_FLOAT", "-nostdlib", "-Wl,-e,m_predict_fixed", "-lgcc")
-    assert set(re.findall(r"\bm_\w+", alone)) == {"m_predict_fixed", "m_in_range_fixed"}
+    alone = symbols("-nostdlib", "-Wl,-e,m_eval", "-lgcc")
+    assert set(re.findall(r"\bm_\w+", alone)) == {"m_eval"}
     assert not FLOAT_ROUTINE.search(alone)
-    assert FLOAT_ROUTINE.search(symbols("-c"))
+    assert FLOAT_ROUTINE.search(symbols("-c", "-DM_WRAPPER="))
 
 
 def test_verify_times_the_integer_function(fitted, cli):

@@ -58,7 +58,7 @@ def test_the_librarys_sketch_passes_and_times_the_call(cli, tmp_path, pump, time
     firmware = built(libraries / "m/examples/m_check/m_check.ino", libraries, tmp_path)
     said = serial_output(firmware, "per call")
     assert "m: self-test passed" in said
-    cycles = 16 * float(re.search(rf"m_{timed}: ([\d.]+) us per call", said)[1])
+    cycles = 16 * float(re.search(r"m_(?:eval|classify): ([\d.]+) us per call", said)[1])
     assert cycles == pytest.approx(gmdhgen.load(model).verify(on="target")["cycles_mean"], rel=0.2)
 
 

@@ -110,7 +110,8 @@ def test_the_host_test_passes_and_catches_edited_c(cli, model):
 def test_the_host_test_of_fixed_point_covers_the_clamps_and_the_wrapper(cli):
     require_program("gcc", "gcc")
     cli("export", MODELS / "ntc.json", "--host-test")
-    compile_it, text = ["gcc", *STRICT_C99, "ntc_host_test.c", "ntc.c"], Path("ntc.c").read_text()
+    compile_it = ["gcc", *STRICT_C99, "ntc_host_test.c", "ntc.c"]
+    texts = {path: path.read_text() for path in map(Path, ("ntc.c", "ntc.h"))}
     run(*compile_it, "-DNTC_NO_FLOAT")
     assert run("./a.out") == "ntc_predict_fixed: 0 of 204 cases failed\n"
     for old, new, passing in (
@@ -118,6 +119,7 @@ def test_the_host_test_of_fixed_point_covers_the_clamps_and_the_wrapper(cli):
         ("200, 800)", "200, 810)", "ntc_predict"),
         ("2.0f * (counts", "0.0f * (counts", "ntc_predict_fixed"),
     ):
-        Path("ntc.c").write_text(text.replace(old, new))
+        for path, text in texts.items():
+            path.write_text(text.replace(old, new))
         run(*compile_it)
         assert f"{passing}: 0 of" in run("./a.out", succeeds=False)

@@ -72,6 +72,6 @@ def test_a_faulty_template_gets_one_line_and_nothing_is_written(cli, name, conte
 
 def test_verify_runs_the_c_of_the_overrides(cli):
     require_program("cc", "gcc")
-    override("c/model.c.j2", "float {{ name }}_predict(const float x[]) { return x[0]; }\n")
+    override("c/timed.j2", "{{ entry.head(false) }} { return {{ entry.parameters[0] }}; }\n")
     assert cli("verify", MODEL, "--templates", "style").status == 1
     assert cli("verify", MODEL).status == 0

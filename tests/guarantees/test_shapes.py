@@ -41,7 +41,7 @@ def header_of(model, folder, **options):
 
 
 def stated_counts(header):
-    found = re.findall(r"OUTPUT_SCALE\w* \S+ /\* (-?\d+) \.\. (-?\d+)", header)
+    found = re.findall(r"(?<!clamped to) (-?\d+) \.\. (-?\d+)", header)
     return [(int(low), int(high)) for low, high in found]
 
 
@@ -147,7 +147,7 @@ def test_a_refit_moves_an_implied_range_but_not_a_promised_one(tmp_path, arithme
 def test_a_stored_model_states_a_range_that_it_keeps(tmp_path, name):
     model = gmdhgen.load(Path(ROOT, "tests", "formats", f"{name}.json"))
     header = header_of(model, tmp_path)
-    inputs = np.array(re.findall(r"M_SCALE_\w+ \S+ /\* (-?\d+) \.\. (-?\d+)", header), int)
+    inputs = np.array(re.findall(r"clamped to (-?\d+) \.\. (-?\d+)", header), int)
     shares = np.random.default_rng(0).uniform(-0.2, 1.2, (50_000, len(inputs))).clip(0, 1)
     rows = (inputs[:, 0] + shares * np.ptp(inputs, axis=1)).round().astype(int)
     counts, [(low, high)] = CompiledModel(model).predict_fixed(rows), stated_counts(header)

@@ -75,7 +75,7 @@ def test_every_pass_agrees_with_the_compiled_c(kind, network):
     signature, program = program_with(kind, network)
     core, rows = program.core, X.astype(np.float32 if network == "float" else np.int16)
     compiled = run_harness_on_host(
-        Harness.timed(c_files("m", signature, program), "m", program, rows)
+        Harness.timed(c_files("m", signature, program), "m", signature, program, rows)
     )
     assert np.ptp(compiled) > 0
     assert simulate(core, rows, "ieee").tolist() == compiled.tolist()

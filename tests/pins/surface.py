@@ -130,6 +130,8 @@ def c_facts():
         _run("export", model, "--name=m", "--self-test", "--host-test", "--out-dir", kind, *flags)
         for file in Path(kind).iterdir():
             code = re.sub(r"/\*.*?\*/", "", file.read_text(encoding="utf-8"), flags=re.S)
+            # An inline definition declares its function too.
+            code = re.sub(r"^M_WRAPPER (.*?)\n{.*?^}", r"\1;", code, flags=re.S | re.M)
             names = re.findall(r"#\s*if(?:n?def| !?defined)[ (](M_\w+)", code)
             if file.suffix == ".h":
                 names += re.findall(r"\b[mM]_\w+", code)

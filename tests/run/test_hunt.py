@@ -23,7 +23,9 @@ def hunt(chip, sample):
     """What is found, and a way to time other rows. The estimate must cover it too."""
     require_chip(chip)
     toolchain, target = toolchain_of(find_source(chip)), load_target(chip)
-    harness = Harness.timed(sample.sources, NAME, sample.program, sample.core_rows)
+    harness = Harness.timed(
+        sample.sources, NAME, sample.signature, sample.program, sample.core_rows
+    )
     found = slowest_input(toolchain, harness, sample.program, target)
     assert price(sample.program, target).cycles >= found.cycles
     return found, lambda rows: run_with(toolchain, harness._replace(rows=np.float32(rows))).cycles

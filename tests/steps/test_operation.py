@@ -26,7 +26,7 @@ SOUND = "i16 rulers 0 -5 3 depth 1 first 7 tables 0 9 1 2"
 
 def job_for(steps, arithmetic, rows):
     signature, program = bare_model(steps, arithmetic)
-    return Harness.timed(c_files("m", signature, program), "m", program, rows)
+    return Harness.timed(c_files("m", signature, program), "m", signature, program, rows)
 
 
 @given(randoms, forms)
@@ -117,7 +117,7 @@ def test_every_chip_gives_the_defined_sums_on_the_wildest_inputs(number, chip):
     rows = edge_rows(random, steps, 24)
     signature, program = bare_model(steps, arithmetic)
     sources = c_files("m", signature, program, dialect=load_target(chip).dialect(arithmetic))
-    run = run_harness(chip, Harness.timed(sources, "m", program, rows))
+    run = run_harness(chip, Harness.timed(sources, "m", signature, program, rows))
     assert run.outputs.tolist() == [total(steps, row) for row in rows.tolist()]
 
 
@@ -132,7 +132,7 @@ def test_the_price_covers_tables_that_were_not_measured(chip, arithmetic):
     sources = c_files("m", signature, program, dialect=target.dialect(arithmetic))
     given = core_inputs(program, rows, "ieee")
     run, cost = (
-        run_harness(chip, Harness.timed(sources, "m", program, given)),
+        run_harness(chip, Harness.timed(sources, "m", signature, program, given)),
         price(program, target),
     )
     assert run.cycles.max() <= cost.cycles <= 1.2 * run.cycles.max()

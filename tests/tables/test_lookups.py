@@ -32,7 +32,7 @@ def job_for(tables, arithmetic, input_type, count, dialect=ANY_CHIP):
     signature, program = switched(tables, arithmetic, input_type)
     rows, answers = rows_and_answers(tables, input_type, count)
     sources = c_files("m", signature, program, dialect=dialect)
-    return program, Harness.timed(sources, "m", program, rows), answers
+    return program, Harness.timed(sources, "m", signature, program, rows), answers
 
 
 @pytest.fixture(scope="module")

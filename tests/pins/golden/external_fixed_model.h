@@ -9,30 +9,6 @@
 extern "C" {
 #endif
 
-typedef int32_t external_fixed_model_input_t;
-typedef int32_t external_fixed_model_output_t;
-
-/* Positions in x[], with the range that the model holds for. */
-enum external_fixed_model_input {
-    EXTERNAL_FIXED_MODEL_IN_RAW   = 0, /* raw, -8.388608e+06 .. 8.388607e+06 */
-    EXTERNAL_FIXED_MODEL_IN_DIE   = 1, /* die, 0.0 .. 4096.0 */
-    EXTERNAL_FIXED_MODEL_N_INPUTS = 2
-};
-
-/* What one count is worth, and the range in counts. */
-#define EXTERNAL_FIXED_MODEL_SCALE_RAW 1.0f /* -8388608 .. 8388607 */
-#define EXTERNAL_FIXED_MODEL_SCALE_DIE 1.0f /* 0 .. 4096 */
-#define EXTERNAL_FIXED_MODEL_OUTPUT_SCALE 0.01f /* -267711 .. 304497 */
-
-/* The counts nearest to a value, saturated. For a constant, the compiler works them out. */
-#define EXTERNAL_FIXED_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
-#define EXTERNAL_FIXED_MODEL_SATURATED(v, most) \
-    (((v) >= (float)(most)) ? (most) \
-        : ((v) > (float)(-(most) - 1)) ? EXTERNAL_FIXED_MODEL_NEAREST(v) : (-(most) - 1))
-#define EXTERNAL_FIXED_MODEL_COUNTS_RAW(v) ((external_fixed_model_input_t)EXTERNAL_FIXED_MODEL_SATURATED((float)(v) * 1.0f, 2147483647))
-#define EXTERNAL_FIXED_MODEL_COUNTS_DIE(v) ((external_fixed_model_input_t)EXTERNAL_FIXED_MODEL_SATURATED((float)(v) * 1.0f, 2147483647))
-#define EXTERNAL_FIXED_MODEL_OUTPUT_COUNTS(v) ((external_fixed_model_output_t)EXTERNAL_FIXED_MODEL_SATURATED((float)(v) * 100.0f, 2147483647))
-
 /* One unit's calibration. Fill it by external_fixed_model_load or external_fixed_model_nominal. */
 typedef struct {
     int16_t c[6];
@@ -51,19 +27,17 @@ enum external_fixed_model_load_status {
     EXTERNAL_FIXED_MODEL_LOAD_OUT_OF_BOUNDS   = 6  /* a coefficient could cause an overflow */
 };
 
-#define EXTERNAL_FIXED_MODEL_REENTRANT
-
 /* Checks a unit's blob, of which `size` bytes can be read. It changes *k only if all is well. */
 enum external_fixed_model_load_status external_fixed_model_load(
-    external_fixed_model_coefficients *k, const uint8_t blob[], size_t size) EXTERNAL_FIXED_MODEL_REENTRANT;
+    external_fixed_model_coefficients *k, const uint8_t blob[], size_t size);
 
 /* Gives the coefficients that the model was fitted with: for a lot, its mean. */
-void external_fixed_model_nominal(external_fixed_model_coefficients *k) EXTERNAL_FIXED_MODEL_REENTRANT;
+void external_fixed_model_nominal(external_fixed_model_coefficients *k);
 
-/* Returns kpa, as counts, from the EXTERNAL_FIXED_MODEL_N_INPUTS counts in x.
- * Each input is clamped to its range, so any x is safe. The result saturates instead of
- * overflowing. No float routine is called.
- * That is proved for every k that external_fixed_model_load accepts, and for no other.
+/* Returns kpa, in counts of 0.01, -267711 .. 304497, from
+ *   raw  clamped to -8388608 .. 8388607
+ *   die  clamped to 0 .. 4096
+ * No value can overflow, with any k that external_fixed_model_load accepts.
  *
  * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
  *   error   largest 0.2201 (limit 0.25), RMSE 0.08202, on 500 rows held out of the fit
@@ -72,24 +46,115 @@ void external_fixed_model_nominal(external_fixed_model_coefficients *k) EXTERNAL
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
-external_fixed_model_output_t external_fixed_model_predict_fixed_with(
-    const external_fixed_model_coefficients *k, const external_fixed_model_input_t x[]) EXTERNAL_FIXED_MODEL_REENTRANT;
+int32_t external_fixed_model_eval_with(
+    const external_fixed_model_coefficients *k, int32_t raw, int32_t die);
 
-/* The same with the nominal coefficients. It is slower, and no unit's own. */
-external_fixed_model_output_t external_fixed_model_predict_fixed(const external_fixed_model_input_t x[]);
+/* The rest is optional, and takes no flash unless it is called. */
+#ifndef EXTERNAL_FIXED_MODEL_WRAPPER
+#if defined(__GNUC__)
+#define EXTERNAL_FIXED_MODEL_WRAPPER static __inline__
+#elif defined(__cplusplus) || defined(__STDC_VERSION__)
+#define EXTERNAL_FIXED_MODEL_WRAPPER static inline
+#else
+#define EXTERNAL_FIXED_MODEL_WRAPPER static
+#endif
+#endif
 
-/* Returns 1 if every input lies within its range, ends included, and 0 if one would be clamped. */
-int external_fixed_model_in_range_fixed(const external_fixed_model_input_t x[]);
+typedef int32_t external_fixed_model_input_t;
+typedef int32_t external_fixed_model_output_t;
+
+/* Positions in x[]. */
+enum external_fixed_model_input {
+    EXTERNAL_FIXED_MODEL_IN_RAW   = 0,
+    EXTERNAL_FIXED_MODEL_IN_DIE   = 1,
+    EXTERNAL_FIXED_MODEL_N_INPUTS = 2
+};
+
+/* What one count is worth, and the counts nearest to a constant, saturated. */
+#define EXTERNAL_FIXED_MODEL_SCALE_RAW 1.0f
+#define EXTERNAL_FIXED_MODEL_SCALE_DIE 1.0f
+#define EXTERNAL_FIXED_MODEL_OUTPUT_SCALE 0.01f
+#define EXTERNAL_FIXED_MODEL_COUNTS_RAW(v) ((int32_t)EXTERNAL_FIXED_MODEL_SATURATED((float)(v) * 1.0f, (-2147483647 - 1), 2147483647))
+#define EXTERNAL_FIXED_MODEL_COUNTS_DIE(v) ((int32_t)EXTERNAL_FIXED_MODEL_SATURATED((float)(v) * 1.0f, (-2147483647 - 1), 2147483647))
+#define EXTERNAL_FIXED_MODEL_OUTPUT_COUNTS(v) ((int32_t)EXTERNAL_FIXED_MODEL_SATURATED((float)(v) * 100.0f, (-2147483647 - 1), 2147483647))
+#define EXTERNAL_FIXED_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
+#define EXTERNAL_FIXED_MODEL_SATURATED(v, least, most) \
+    (((v) >= (float)(most)) ? (most) : ((v) > (float)(least)) ? EXTERNAL_FIXED_MODEL_NEAREST(v) : (least))
+
+/* With the nominal coefficients. It is slower, and no unit's own. */
+EXTERNAL_FIXED_MODEL_WRAPPER int32_t external_fixed_model_eval(int32_t raw, int32_t die)
+{
+    external_fixed_model_coefficients nominal;
+
+    external_fixed_model_nominal(&nominal);
+    return external_fixed_model_eval_with(&nominal, raw, die);
+}
+
+EXTERNAL_FIXED_MODEL_WRAPPER external_fixed_model_output_t external_fixed_model_predict_fixed_with(
+    const external_fixed_model_coefficients *k, const external_fixed_model_input_t x[])
+{
+    return external_fixed_model_eval_with(
+        k, x[EXTERNAL_FIXED_MODEL_IN_RAW], x[EXTERNAL_FIXED_MODEL_IN_DIE]);
+}
+
+EXTERNAL_FIXED_MODEL_WRAPPER external_fixed_model_output_t external_fixed_model_predict_fixed(const external_fixed_model_input_t x[])
+{
+    external_fixed_model_coefficients nominal;
+
+    external_fixed_model_nominal(&nominal);
+    return external_fixed_model_predict_fixed_with(&nominal, x);
+}
+
+/* 1 if every input lies within its range, ends included, and 0 if not. */
+EXTERNAL_FIXED_MODEL_WRAPPER int external_fixed_model_in_range_fixed(const external_fixed_model_input_t x[])
+{
+    return ((x[EXTERNAL_FIXED_MODEL_IN_RAW] >= -8388608) && (x[EXTERNAL_FIXED_MODEL_IN_RAW] <= 8388607)
+        && (x[EXTERNAL_FIXED_MODEL_IN_DIE] >= 0) && (x[EXTERNAL_FIXED_MODEL_IN_DIE] <= 4096)) ? 1 : 0;
+}
 
 #ifndef EXTERNAL_FIXED_MODEL_NO_FLOAT
-/* The same three in physical units. Inputs are clamped and rounded to the nearest count. An
- * infinity gives its end of the range, and NaN the low end (either end under SDCC).
- * Define EXTERNAL_FIXED_MODEL_NO_FLOAT to leave them out, and the float library with them.
- */
-float external_fixed_model_predict_with(const external_fixed_model_coefficients *k, const float x[]) EXTERNAL_FIXED_MODEL_REENTRANT;
-float external_fixed_model_predict(const float x[]);
-int external_fixed_model_in_range(const float x[]);
+/* Clamps, and rounds halves away from zero. NaN gives low. */
+EXTERNAL_FIXED_MODEL_WRAPPER external_fixed_model_input_t external_fixed_model_to_counts(float value, float low, float high, float per_unit)
+{
+    const float raised = (value > low) ? value : low;
+    /* Being volatile, it is rounded here under any flags. All that follows is exact. */
+    const volatile float counts = ((raised < high) ? raised : high) * per_unit;
+    const int32_t whole = (int32_t)counts;
+    const float halves = 2.0f * (counts - (float)whole);
+
+    return (external_fixed_model_input_t)(whole + (int32_t)halves);
+}
+
+/* In physical units. */
+EXTERNAL_FIXED_MODEL_WRAPPER float external_fixed_model_predict_with(
+    const external_fixed_model_coefficients *k, const float x[])
+{
+    external_fixed_model_input_t counts[EXTERNAL_FIXED_MODEL_N_INPUTS];
+
+    counts[EXTERNAL_FIXED_MODEL_IN_RAW] = external_fixed_model_to_counts(
+        x[EXTERNAL_FIXED_MODEL_IN_RAW], -8.388608e+06f, 8.388607e+06f, 1.0f);
+    counts[EXTERNAL_FIXED_MODEL_IN_DIE] = external_fixed_model_to_counts(
+        x[EXTERNAL_FIXED_MODEL_IN_DIE], 0.0f, 4096.0f, 1.0f);
+    return (float)external_fixed_model_predict_fixed_with(k, counts) * 0.01f;
+}
+
+EXTERNAL_FIXED_MODEL_WRAPPER float external_fixed_model_predict(const float x[])
+{
+    external_fixed_model_coefficients nominal;
+
+    external_fixed_model_nominal(&nominal);
+    return external_fixed_model_predict_with(&nominal, x);
+}
+
+EXTERNAL_FIXED_MODEL_WRAPPER int external_fixed_model_in_range(const float x[])
+{
+    return ((x[EXTERNAL_FIXED_MODEL_IN_RAW] >= -8.388608e+06f)
+        && (x[EXTERNAL_FIXED_MODEL_IN_RAW] <= 8.388607e+06f)
+        && (x[EXTERNAL_FIXED_MODEL_IN_DIE] >= 0.0f)
+        && (x[EXTERNAL_FIXED_MODEL_IN_DIE] <= 4096.0f)) ? 1 : 0;
+}
 #endif
+#undef EXTERNAL_FIXED_MODEL_WRAPPER
 
 #ifdef __cplusplus
 }

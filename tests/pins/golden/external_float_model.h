@@ -9,13 +9,6 @@
 extern "C" {
 #endif
 
-/* Positions in x[], with the range that the model holds for. */
-enum external_float_model_input {
-    EXTERNAL_FLOAT_MODEL_IN_T_C   = 0, /* t_c, -10.0 .. 50.0 */
-    EXTERNAL_FLOAT_MODEL_IN_RH    = 1, /* rh,  5.0 .. 100.0 */
-    EXTERNAL_FLOAT_MODEL_N_INPUTS = 2
-};
-
 /* One unit's calibration. Fill it by external_float_model_load or external_float_model_nominal. */
 typedef struct {
     float c[6];
@@ -34,16 +27,16 @@ enum external_float_model_load_status {
     EXTERNAL_FLOAT_MODEL_LOAD_OUT_OF_BOUNDS   = 6  /* a coefficient is not a finite number */
 };
 
-#define EXTERNAL_FLOAT_MODEL_REENTRANT
-
 /* Checks a unit's blob, of which `size` bytes can be read. It changes *k only if all is well. */
 enum external_float_model_load_status external_float_model_load(
-    external_float_model_coefficients *k, const uint8_t blob[], size_t size) EXTERNAL_FLOAT_MODEL_REENTRANT;
+    external_float_model_coefficients *k, const uint8_t blob[], size_t size);
 
 /* Gives the coefficients that the model was fitted with: for a lot, its mean. */
-void external_float_model_nominal(external_float_model_coefficients *k) EXTERNAL_FLOAT_MODEL_REENTRANT;
+void external_float_model_nominal(external_float_model_coefficients *k);
 
-/* Returns dew_c, from the EXTERNAL_FLOAT_MODEL_N_INPUTS values in x.
+/* Returns dew_c, from
+ *   t_c  within -10.0 .. 50.0
+ *   rh   within 5.0 .. 100.0
  * Ranges are not checked: outside them the polynomial extrapolates.
  *
  * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
@@ -55,13 +48,60 @@ void external_float_model_nominal(external_float_model_coefficients *k) EXTERNAL
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
-float external_float_model_predict_with(const external_float_model_coefficients *k, const float x[]) EXTERNAL_FLOAT_MODEL_REENTRANT;
+float external_float_model_eval_with(
+    const external_float_model_coefficients *k, float t_c, float rh);
 
-/* The same with the nominal coefficients. It is slower, and no unit's own. */
-float external_float_model_predict(const float x[]);
+/* The rest is optional, and takes no flash unless it is called. */
+#ifndef EXTERNAL_FLOAT_MODEL_WRAPPER
+#if defined(__GNUC__)
+#define EXTERNAL_FLOAT_MODEL_WRAPPER static __inline__
+#elif defined(__cplusplus) || defined(__STDC_VERSION__)
+#define EXTERNAL_FLOAT_MODEL_WRAPPER static inline
+#else
+#define EXTERNAL_FLOAT_MODEL_WRAPPER static
+#endif
+#endif
 
-/* Returns 1 if every input lies within its range, ends included, and 0 if not. */
-int external_float_model_in_range(const float x[]);
+/* Positions in x[]. */
+enum external_float_model_input {
+    EXTERNAL_FLOAT_MODEL_IN_T_C   = 0,
+    EXTERNAL_FLOAT_MODEL_IN_RH    = 1,
+    EXTERNAL_FLOAT_MODEL_N_INPUTS = 2
+};
+
+/* With the nominal coefficients. It is slower, and no unit's own. */
+EXTERNAL_FLOAT_MODEL_WRAPPER float external_float_model_eval(float t_c, float rh)
+{
+    external_float_model_coefficients nominal;
+
+    external_float_model_nominal(&nominal);
+    return external_float_model_eval_with(&nominal, t_c, rh);
+}
+
+EXTERNAL_FLOAT_MODEL_WRAPPER float external_float_model_predict_with(
+    const external_float_model_coefficients *k, const float x[])
+{
+    return external_float_model_eval_with(
+        k, x[EXTERNAL_FLOAT_MODEL_IN_T_C], x[EXTERNAL_FLOAT_MODEL_IN_RH]);
+}
+
+EXTERNAL_FLOAT_MODEL_WRAPPER float external_float_model_predict(const float x[])
+{
+    external_float_model_coefficients nominal;
+
+    external_float_model_nominal(&nominal);
+    return external_float_model_predict_with(&nominal, x);
+}
+
+/* 1 if every input lies within its range, ends included, and 0 if not. */
+EXTERNAL_FLOAT_MODEL_WRAPPER int external_float_model_in_range(const float x[])
+{
+    return ((x[EXTERNAL_FLOAT_MODEL_IN_T_C] >= -10.0f)
+        && (x[EXTERNAL_FLOAT_MODEL_IN_T_C] <= 50.0f)
+        && (x[EXTERNAL_FLOAT_MODEL_IN_RH] >= 5.0f)
+        && (x[EXTERNAL_FLOAT_MODEL_IN_RH] <= 100.0f)) ? 1 : 0;
+}
+#undef EXTERNAL_FLOAT_MODEL_WRAPPER
 
 #ifdef __cplusplus
 }

@@ -8,33 +8,9 @@
 extern "C" {
 #endif
 
-typedef int32_t fixed_model_input_t;
-typedef int32_t fixed_model_output_t;
-
-/* Positions in x[], with the range that the model holds for. */
-enum fixed_model_input {
-    FIXED_MODEL_IN_RAW   = 0, /* raw, -8.388608e+06 .. 8.388607e+06 */
-    FIXED_MODEL_IN_DIE   = 1, /* die, 0.0 .. 4096.0 */
-    FIXED_MODEL_N_INPUTS = 2
-};
-
-/* What one count is worth, and the range in counts. */
-#define FIXED_MODEL_SCALE_RAW 1.0f /* -8388608 .. 8388607 */
-#define FIXED_MODEL_SCALE_DIE 1.0f /* 0 .. 4096 */
-#define FIXED_MODEL_OUTPUT_SCALE 0.01f /* -41935 .. 41281 */
-
-/* The counts nearest to a value, saturated. For a constant, the compiler works them out. */
-#define FIXED_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
-#define FIXED_MODEL_SATURATED(v, most) \
-    (((v) >= (float)(most)) ? (most) \
-        : ((v) > (float)(-(most) - 1)) ? FIXED_MODEL_NEAREST(v) : (-(most) - 1))
-#define FIXED_MODEL_COUNTS_RAW(v) ((fixed_model_input_t)FIXED_MODEL_SATURATED((float)(v) * 1.0f, 2147483647))
-#define FIXED_MODEL_COUNTS_DIE(v) ((fixed_model_input_t)FIXED_MODEL_SATURATED((float)(v) * 1.0f, 2147483647))
-#define FIXED_MODEL_OUTPUT_COUNTS(v) ((fixed_model_output_t)FIXED_MODEL_SATURATED((float)(v) * 100.0f, 2147483647))
-
-/* Returns kpa, as counts, from the FIXED_MODEL_N_INPUTS counts in x.
- * Each input is clamped to its range, so any x is safe. The result saturates instead of
- * overflowing. No float routine is called.
+/* Returns kpa, in counts of 0.01, -41935 .. 41281, from
+ *   raw  clamped to -8388608 .. 8388607
+ *   die  clamped to 0 .. 4096
  *
  * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
  *   error   largest 0.2201 (limit 0.25), RMSE 0.08202, on 500 rows held out of the fit
@@ -42,19 +18,85 @@ enum fixed_model_input {
  *   memory  361 bytes of flash, 24 bytes of RAM with the stack, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
-fixed_model_output_t fixed_model_predict_fixed(const fixed_model_input_t x[]);
+int32_t fixed_model_eval(int32_t raw, int32_t die);
 
-/* Returns 1 if every input lies within its range, ends included, and 0 if one would be clamped. */
-int fixed_model_in_range_fixed(const fixed_model_input_t x[]);
+/* The rest is optional, and takes no flash unless it is called. */
+#ifndef FIXED_MODEL_WRAPPER
+#if defined(__GNUC__)
+#define FIXED_MODEL_WRAPPER static __inline__
+#elif defined(__cplusplus) || defined(__STDC_VERSION__)
+#define FIXED_MODEL_WRAPPER static inline
+#else
+#define FIXED_MODEL_WRAPPER static
+#endif
+#endif
+
+typedef int32_t fixed_model_input_t;
+typedef int32_t fixed_model_output_t;
+
+/* Positions in x[]. */
+enum fixed_model_input {
+    FIXED_MODEL_IN_RAW   = 0,
+    FIXED_MODEL_IN_DIE   = 1,
+    FIXED_MODEL_N_INPUTS = 2
+};
+
+/* What one count is worth, and the counts nearest to a constant, saturated. */
+#define FIXED_MODEL_SCALE_RAW 1.0f
+#define FIXED_MODEL_SCALE_DIE 1.0f
+#define FIXED_MODEL_OUTPUT_SCALE 0.01f
+#define FIXED_MODEL_COUNTS_RAW(v) ((int32_t)FIXED_MODEL_SATURATED((float)(v) * 1.0f, (-2147483647 - 1), 2147483647))
+#define FIXED_MODEL_COUNTS_DIE(v) ((int32_t)FIXED_MODEL_SATURATED((float)(v) * 1.0f, (-2147483647 - 1), 2147483647))
+#define FIXED_MODEL_OUTPUT_COUNTS(v) ((int32_t)FIXED_MODEL_SATURATED((float)(v) * 100.0f, (-2147483647 - 1), 2147483647))
+#define FIXED_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
+#define FIXED_MODEL_SATURATED(v, least, most) \
+    (((v) >= (float)(most)) ? (most) : ((v) > (float)(least)) ? FIXED_MODEL_NEAREST(v) : (least))
+
+FIXED_MODEL_WRAPPER fixed_model_output_t fixed_model_predict_fixed(const fixed_model_input_t x[])
+{
+    return fixed_model_eval(x[FIXED_MODEL_IN_RAW], x[FIXED_MODEL_IN_DIE]);
+}
+
+/* 1 if every input lies within its range, ends included, and 0 if not. */
+FIXED_MODEL_WRAPPER int fixed_model_in_range_fixed(const fixed_model_input_t x[])
+{
+    return ((x[FIXED_MODEL_IN_RAW] >= -8388608) && (x[FIXED_MODEL_IN_RAW] <= 8388607)
+        && (x[FIXED_MODEL_IN_DIE] >= 0) && (x[FIXED_MODEL_IN_DIE] <= 4096)) ? 1 : 0;
+}
 
 #ifndef FIXED_MODEL_NO_FLOAT
-/* The same two in physical units. Inputs are clamped and rounded to the nearest count. An
- * infinity gives its end of the range, and NaN the low end (either end under SDCC).
- * Define FIXED_MODEL_NO_FLOAT to leave them out, and the float library with them.
- */
-float fixed_model_predict(const float x[]);
-int fixed_model_in_range(const float x[]);
+/* Clamps, and rounds halves away from zero. NaN gives low. */
+FIXED_MODEL_WRAPPER fixed_model_input_t fixed_model_to_counts(float value, float low, float high, float per_unit)
+{
+    const float raised = (value > low) ? value : low;
+    /* Being volatile, it is rounded here under any flags. All that follows is exact. */
+    const volatile float counts = ((raised < high) ? raised : high) * per_unit;
+    const int32_t whole = (int32_t)counts;
+    const float halves = 2.0f * (counts - (float)whole);
+
+    return (fixed_model_input_t)(whole + (int32_t)halves);
+}
+
+/* In physical units. */
+FIXED_MODEL_WRAPPER float fixed_model_predict(const float x[])
+{
+    fixed_model_input_t counts[FIXED_MODEL_N_INPUTS];
+
+    counts[FIXED_MODEL_IN_RAW] = fixed_model_to_counts(
+        x[FIXED_MODEL_IN_RAW], -8.388608e+06f, 8.388607e+06f, 1.0f);
+    counts[FIXED_MODEL_IN_DIE] = fixed_model_to_counts(x[FIXED_MODEL_IN_DIE], 0.0f, 4096.0f, 1.0f);
+    return (float)fixed_model_predict_fixed(counts) * 0.01f;
+}
+
+FIXED_MODEL_WRAPPER int fixed_model_in_range(const float x[])
+{
+    return ((x[FIXED_MODEL_IN_RAW] >= -8.388608e+06f)
+        && (x[FIXED_MODEL_IN_RAW] <= 8.388607e+06f)
+        && (x[FIXED_MODEL_IN_DIE] >= 0.0f)
+        && (x[FIXED_MODEL_IN_DIE] <= 4096.0f)) ? 1 : 0;
+}
 #endif
+#undef FIXED_MODEL_WRAPPER
 
 #ifdef __cplusplus
 }

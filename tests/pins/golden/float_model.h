@@ -6,14 +6,9 @@
 extern "C" {
 #endif
 
-/* Positions in x[], with the range that the model holds for. */
-enum float_model_input {
-    FLOAT_MODEL_IN_T_C   = 0, /* t_c, -10.0 .. 50.0 */
-    FLOAT_MODEL_IN_RH    = 1, /* rh,  5.0 .. 100.0 */
-    FLOAT_MODEL_N_INPUTS = 2
-};
-
-/* Returns dew_c, from the FLOAT_MODEL_N_INPUTS values in x.
+/* Returns dew_c, from
+ *   t_c  within -10.0 .. 50.0
+ *   rh   within 5.0 .. 100.0
  * Ranges are not checked: outside them the polynomial extrapolates.
  *
  * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
@@ -24,10 +19,40 @@ enum float_model_input {
  *   memory  1101 bytes of flash, 33 bytes of RAM with the stack, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
-float float_model_predict(const float x[]);
+float float_model_eval(float t_c, float rh);
 
-/* Returns 1 if every input lies within its range, ends included, and 0 if not. */
-int float_model_in_range(const float x[]);
+/* The rest is optional, and takes no flash unless it is called. */
+#ifndef FLOAT_MODEL_WRAPPER
+#if defined(__GNUC__)
+#define FLOAT_MODEL_WRAPPER static __inline__
+#elif defined(__cplusplus) || defined(__STDC_VERSION__)
+#define FLOAT_MODEL_WRAPPER static inline
+#else
+#define FLOAT_MODEL_WRAPPER static
+#endif
+#endif
+
+/* Positions in x[]. */
+enum float_model_input {
+    FLOAT_MODEL_IN_T_C   = 0,
+    FLOAT_MODEL_IN_RH    = 1,
+    FLOAT_MODEL_N_INPUTS = 2
+};
+
+FLOAT_MODEL_WRAPPER float float_model_predict(const float x[])
+{
+    return float_model_eval(x[FLOAT_MODEL_IN_T_C], x[FLOAT_MODEL_IN_RH]);
+}
+
+/* 1 if every input lies within its range, ends included, and 0 if not. */
+FLOAT_MODEL_WRAPPER int float_model_in_range(const float x[])
+{
+    return ((x[FLOAT_MODEL_IN_T_C] >= -10.0f)
+        && (x[FLOAT_MODEL_IN_T_C] <= 50.0f)
+        && (x[FLOAT_MODEL_IN_RH] >= 5.0f)
+        && (x[FLOAT_MODEL_IN_RH] <= 100.0f)) ? 1 : 0;
+}
+#undef FLOAT_MODEL_WRAPPER
 
 #ifdef __cplusplus
 }

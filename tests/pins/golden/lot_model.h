@@ -9,30 +9,6 @@
 extern "C" {
 #endif
 
-typedef int32_t lot_model_input_t;
-typedef int16_t lot_model_output_t;
-
-/* Positions in x[], with the range that the model holds for. */
-enum lot_model_input {
-    LOT_MODEL_IN_P_RAW = 0, /* p_raw, -480000.0 .. 8.91e+06 */
-    LOT_MODEL_IN_T_RAW = 1, /* t_raw, -5.17e+06 .. 5.19e+06 */
-    LOT_MODEL_N_INPUTS = 2
-};
-
-/* What one count is worth, and the range in counts. */
-#define LOT_MODEL_SCALE_P_RAW 1.0f /* -480000 .. 8910000 */
-#define LOT_MODEL_SCALE_T_RAW 1.0f /* -5170000 .. 5190000 */
-#define LOT_MODEL_OUTPUT_SCALE 0.0625f /* -24766 .. 32766 */
-
-/* The counts nearest to a value, saturated. For a constant, the compiler works them out. */
-#define LOT_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
-#define LOT_MODEL_SATURATED(v, most) \
-    (((v) >= (float)(most)) ? (most) \
-        : ((v) > (float)(-(most) - 1)) ? LOT_MODEL_NEAREST(v) : (-(most) - 1))
-#define LOT_MODEL_COUNTS_P_RAW(v) ((lot_model_input_t)LOT_MODEL_SATURATED((float)(v) * 1.0f, 2147483647))
-#define LOT_MODEL_COUNTS_T_RAW(v) ((lot_model_input_t)LOT_MODEL_SATURATED((float)(v) * 1.0f, 2147483647))
-#define LOT_MODEL_OUTPUT_COUNTS(v) ((lot_model_output_t)LOT_MODEL_SATURATED((float)(v) * 16.0f, 32767))
-
 /* One unit's calibration. Fill it by lot_model_load or lot_model_nominal. */
 typedef struct {
     int16_t c[7];
@@ -51,19 +27,17 @@ enum lot_model_load_status {
     LOT_MODEL_LOAD_OUT_OF_BOUNDS   = 6  /* a coefficient could cause an overflow */
 };
 
-#define LOT_MODEL_REENTRANT
-
 /* Checks a unit's blob, of which `size` bytes can be read. It changes *k only if all is well. */
 enum lot_model_load_status lot_model_load(
-    lot_model_coefficients *k, const uint8_t blob[], size_t size) LOT_MODEL_REENTRANT;
+    lot_model_coefficients *k, const uint8_t blob[], size_t size);
 
 /* Gives the coefficients that the model was fitted with: for a lot, its mean. */
-void lot_model_nominal(lot_model_coefficients *k) LOT_MODEL_REENTRANT;
+void lot_model_nominal(lot_model_coefficients *k);
 
-/* Returns p_kpa, as counts, from the LOT_MODEL_N_INPUTS counts in x.
- * Each input is clamped to its range, so any x is safe. The result saturates instead of
- * overflowing. No float routine is called.
- * That is proved for every k that lot_model_load accepts, and for no other.
+/* Returns p_kpa, in counts of 1/16, -24766 .. 32766, from
+ *   p_raw  clamped to -480000 .. 8910000
+ *   t_raw  clamped to -5170000 .. 5190000
+ * No value can overflow, with any k that lot_model_load accepts.
  *
  * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
  *   error   largest 0.625 (limit 3), RMSE 0.3128, on the worst of 16 units, each refitted
@@ -74,24 +48,113 @@ void lot_model_nominal(lot_model_coefficients *k) LOT_MODEL_REENTRANT;
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */
-lot_model_output_t lot_model_predict_fixed_with(
-    const lot_model_coefficients *k, const lot_model_input_t x[]) LOT_MODEL_REENTRANT;
+int16_t lot_model_eval_with(const lot_model_coefficients *k, int32_t p_raw, int32_t t_raw);
 
-/* The same with the nominal coefficients. It is slower, and no unit's own. */
-lot_model_output_t lot_model_predict_fixed(const lot_model_input_t x[]);
+/* The rest is optional, and takes no flash unless it is called. */
+#ifndef LOT_MODEL_WRAPPER
+#if defined(__GNUC__)
+#define LOT_MODEL_WRAPPER static __inline__
+#elif defined(__cplusplus) || defined(__STDC_VERSION__)
+#define LOT_MODEL_WRAPPER static inline
+#else
+#define LOT_MODEL_WRAPPER static
+#endif
+#endif
 
-/* Returns 1 if every input lies within its range, ends included, and 0 if one would be clamped. */
-int lot_model_in_range_fixed(const lot_model_input_t x[]);
+typedef int32_t lot_model_input_t;
+typedef int16_t lot_model_output_t;
+
+/* Positions in x[]. */
+enum lot_model_input {
+    LOT_MODEL_IN_P_RAW = 0,
+    LOT_MODEL_IN_T_RAW = 1,
+    LOT_MODEL_N_INPUTS = 2
+};
+
+/* What one count is worth, and the counts nearest to a constant, saturated. */
+#define LOT_MODEL_SCALE_P_RAW 1.0f
+#define LOT_MODEL_SCALE_T_RAW 1.0f
+#define LOT_MODEL_OUTPUT_SCALE 0.0625f
+#define LOT_MODEL_COUNTS_P_RAW(v) ((int32_t)LOT_MODEL_SATURATED((float)(v) * 1.0f, (-2147483647 - 1), 2147483647))
+#define LOT_MODEL_COUNTS_T_RAW(v) ((int32_t)LOT_MODEL_SATURATED((float)(v) * 1.0f, (-2147483647 - 1), 2147483647))
+#define LOT_MODEL_OUTPUT_COUNTS(v) ((int16_t)LOT_MODEL_SATURATED((float)(v) * 16.0f, (-32767 - 1), 32767))
+#define LOT_MODEL_NEAREST(v) ((int32_t)(v) + (int32_t)(2.0f * ((v) - (float)(int32_t)(v))))
+#define LOT_MODEL_SATURATED(v, least, most) \
+    (((v) >= (float)(most)) ? (most) : ((v) > (float)(least)) ? LOT_MODEL_NEAREST(v) : (least))
+
+/* With the nominal coefficients. It is slower, and no unit's own. */
+LOT_MODEL_WRAPPER int16_t lot_model_eval(int32_t p_raw, int32_t t_raw)
+{
+    lot_model_coefficients nominal;
+
+    lot_model_nominal(&nominal);
+    return lot_model_eval_with(&nominal, p_raw, t_raw);
+}
+
+LOT_MODEL_WRAPPER lot_model_output_t lot_model_predict_fixed_with(
+    const lot_model_coefficients *k, const lot_model_input_t x[])
+{
+    return lot_model_eval_with(k, x[LOT_MODEL_IN_P_RAW], x[LOT_MODEL_IN_T_RAW]);
+}
+
+LOT_MODEL_WRAPPER lot_model_output_t lot_model_predict_fixed(const lot_model_input_t x[])
+{
+    lot_model_coefficients nominal;
+
+    lot_model_nominal(&nominal);
+    return lot_model_predict_fixed_with(&nominal, x);
+}
+
+/* 1 if every input lies within its range, ends included, and 0 if not. */
+LOT_MODEL_WRAPPER int lot_model_in_range_fixed(const lot_model_input_t x[])
+{
+    return ((x[LOT_MODEL_IN_P_RAW] >= -480000) && (x[LOT_MODEL_IN_P_RAW] <= 8910000)
+        && (x[LOT_MODEL_IN_T_RAW] >= -5170000) && (x[LOT_MODEL_IN_T_RAW] <= 5190000)) ? 1 : 0;
+}
 
 #ifndef LOT_MODEL_NO_FLOAT
-/* The same three in physical units. Inputs are clamped and rounded to the nearest count. An
- * infinity gives its end of the range, and NaN the low end (either end under SDCC).
- * Define LOT_MODEL_NO_FLOAT to leave them out, and the float library with them.
- */
-float lot_model_predict_with(const lot_model_coefficients *k, const float x[]) LOT_MODEL_REENTRANT;
-float lot_model_predict(const float x[]);
-int lot_model_in_range(const float x[]);
+/* Clamps, and rounds halves away from zero. NaN gives low. */
+LOT_MODEL_WRAPPER lot_model_input_t lot_model_to_counts(float value, float low, float high, float per_unit)
+{
+    const float raised = (value > low) ? value : low;
+    /* Being volatile, it is rounded here under any flags. All that follows is exact. */
+    const volatile float counts = ((raised < high) ? raised : high) * per_unit;
+    const int32_t whole = (int32_t)counts;
+    const float halves = 2.0f * (counts - (float)whole);
+
+    return (lot_model_input_t)(whole + (int32_t)halves);
+}
+
+/* In physical units. */
+LOT_MODEL_WRAPPER float lot_model_predict_with(
+    const lot_model_coefficients *k, const float x[])
+{
+    lot_model_input_t counts[LOT_MODEL_N_INPUTS];
+
+    counts[LOT_MODEL_IN_P_RAW] = lot_model_to_counts(
+        x[LOT_MODEL_IN_P_RAW], -480000.0f, 8.91e+06f, 1.0f);
+    counts[LOT_MODEL_IN_T_RAW] = lot_model_to_counts(
+        x[LOT_MODEL_IN_T_RAW], -5.17e+06f, 5.19e+06f, 1.0f);
+    return (float)lot_model_predict_fixed_with(k, counts) * 0.0625f;
+}
+
+LOT_MODEL_WRAPPER float lot_model_predict(const float x[])
+{
+    lot_model_coefficients nominal;
+
+    lot_model_nominal(&nominal);
+    return lot_model_predict_with(&nominal, x);
+}
+
+LOT_MODEL_WRAPPER int lot_model_in_range(const float x[])
+{
+    return ((x[LOT_MODEL_IN_P_RAW] >= -480000.0f)
+        && (x[LOT_MODEL_IN_P_RAW] <= 8.91e+06f)
+        && (x[LOT_MODEL_IN_T_RAW] >= -5.17e+06f)
+        && (x[LOT_MODEL_IN_T_RAW] <= 5.19e+06f)) ? 1 : 0;
+}
 #endif
+#undef LOT_MODEL_WRAPPER
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,114 @@
+"""What a header says of the columns, and the literals that go with each."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+
+from gmdhgen.emit.entry import Entry, enumerators
+from gmdhgen.emit.literals import float_literal
+from gmdhgen.emit.names import comment_text, distinct_words
+from gmdhgen.emit.typed import c_type, literal
+from gmdhgen.ir.listing import value_text
+from gmdhgen.ir.outputs import part
+from gmdhgen.ir.reach import reach
+from gmdhgen.ir.scalar import Int
+from gmdhgen.quantities import counted, scale_text
+from gmdhgen.signature import Column, integer_limits
+
+_COMMENT_WIDTH = 92
+
+
+def column_facts(name: str, side: str, columns: Sequence[Column]) -> list[dict[str, object]]:
+    """`side` is "in" or "out"."""
+    names = [column.name for column in columns]
+    spelled = zip(columns, distinct_words(names), enumerators(name, side, names), strict=True)
+    return [
+        _facts(column) | {"position": at, "word": word.upper(), "enumerator": enumerator}
+        for at, (column, word, enumerator) in enumerate(spelled)
+    ]
+
+
+def _facts(column: Column) -> dict[str, object]:
+    described = f"{column.name}: {column.description}" if column.description else column.name
+    facts: dict[str, object] = {
+        "label": comment_text(f"{described}, in {column.unit}" if column.unit else described),
+        "range": " .. ".join(value_text(end, column) for end in column.range),
+        "low": float_literal(column.range[0] + 0.0),
+        "high": float_literal(column.range[1] + 0.0),
+    }
+    if column.labels:
+        return facts | {"range": counted(len(column.labels), "value")}
+    if column.type is None:
+        return facts
+    # A comparison with the type's own limit is always true, and compilers warn of that.
+    bounds = zip((">=", "<="), column.count_range, integer_limits(column.type), strict=True)
+    return facts | {
+        "type": c_type(Int.named(column.type)),
+        "scalar": c_type(Int.named(column.scalar_type)),
+        "limits": ", ".join(map(_number, column.scalar_limits)),
+        "is_exact": column.exact,
+        "is_plain": column.scalar is not None and column.scale == 1,
+        "step": column.step,
+        "scale": float_literal(column.step),
+        "counts_per_unit": float_literal(column.counts_per_unit),
+        "ends": [float_literal(end + 0.0) for end in column.float_range],
+        "bounds": [f"{sign} {_number(n)}" for sign, n, limit in bounds if n != limit],
+    }
+
+
+def _number(count: int) -> str:
+    return f"(int64_t){count}u" if count >= 2**31 else literal(count).text()
+
+
+def description(entry: Entry) -> list[str]:
+    """The first lines of the timed function's comment."""
+    signature, used = entry.signature, entry.program.core.used_inputs()
+    words = entry.words if signature.has_eval else signature.names
+    holding = "clamped to" if entry.program.is_fixed else "within"
+    inputs = [
+        [*_meaning(word, column), f"{holding} {_span(column)}" + " (not used)" * (at not in used)]
+        for at, (word, column) in enumerate(zip(words, signature.inputs, strict=False))
+    ]
+    words = entry.pointers if entry.pointers and signature.has_eval else signature.output_names
+    outputs = [
+        [*_meaning(word, column), *([_reach(entry, at)] if column.type else [])]
+        for at, (word, column) in enumerate(zip(words, signature.outputs, strict=True))
+    ]
+    if len(inputs) == len(outputs) == 1:
+        return comment_lines(f"Returns {', '.join(outputs[0])}, from {', '.join(inputs[0])}.")
+    width = max(len(parts[0]) for parts in (*inputs, *outputs[: len(entry.pointers)]))
+
+    def listed(columns: list[list[str]]) -> list[str]:
+        rows = (f"  {word:{width}}  {', '.join(parts)}" for word, *parts in columns)
+        return [line for row in rows for line in comment_lines(row, " " * (width + 4))]
+
+    if entry.pointers:
+        return ["From", *listed(inputs), "it gives", *listed(outputs)]
+    return [*comment_lines(f"Returns {', '.join(outputs[0])}, from"), *listed(inputs)]
+
+
+def _meaning(word: str, column: Column) -> list[str]:
+    unit = f"counts of {scale_text(column.step)} {column.unit}" if column.step != 1 else column.unit
+    parts = [column.name * (column.name != word), column.description, unit and f"in {unit.strip()}"]
+    return [word, *filter(None, parts)]
+
+
+def _span(column: Column) -> str:
+    if column.type:
+        return "{} .. {}".format(*column.count_range)
+    return " .. ".join(value_text(end, column) for end in column.range)
+
+
+def _reach(entry: Entry, number: int) -> str:
+    """The counts that an output is proved to keep, and not those of the rows."""
+    own = entry.signature.of_output(number)
+    ends = np.clip(reach(part(entry.program, number), own), *own.output.scalar_limits)
+    return "{} .. {}".format(*map(int, ends))
+
+
+def comment_lines(paragraph: str, indent: str = "") -> list[str]:
+    # No line ends within a range.
+    whole = comment_text(paragraph).replace(" .. ", "\0..\0")
+    lines = textwrap.wrap(whole, _COMMENT_WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    return [comment_text(line.replace("\0", " ")) for line in lines]
