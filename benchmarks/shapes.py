@@ -35,7 +35,9 @@ def measured(name, pins, **options):
     job, table = JOBS[name], JOBS[name].table()
     options["pin"] = [f"{input}={at}:{y}" for input, own in pins.items() for at, y in own.items()]
     with warnings.catch_warnings(action="ignore"):
-        model = gmdhgen.fit(table, target="uno", arithmetic="fixed16", **job.options(), **options)
+        model = gmdhgen.fit(
+            table, target="uno", on="host", arithmetic="fixed16", **job.options(), **options
+        )
     run, answers = model.verify(table, on="target"), model.predict(job.inputs())
     lost = [*lost_shapes(job, pins, np.rint(answers / job.scale))] + ["LIMIT"] * (not run["passed"])
     return f"{run['cycles_max']}, {run['flash_bytes']}" + f" (loses {', '.join(lost)})" * bool(lost)

@@ -52,3 +52,13 @@ def test_a_stored_model_of_straight_lines_keeps_its_verdict():
     model = gmdhgen.load(SAMPLES / "straight-v1.json")
     assert model.met
     assert (model.figures()["exact"], model.figures()["interpolation_allowance"]) == (True, 0)
+
+
+@pytest.mark.filterwarnings("ignore::gmdhgen.GmdhgenWarning")
+def test_a_stored_unit_with_implied_shapes_keeps_its_answers_and_its_blob(tmp_path):
+    model = gmdhgen.load(SAMPLES / "shapes-v1.json")
+    x, answers = read_table(SAMPLES / "shapes-v1.answers.csv")
+    assert np.array_equal(model.predict(x), answers.astype(np.float32))
+    assert model.blob().hex() == (SAMPLES / "blobs-shapes-v1.txt").read_text().split()[1]
+    model.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == (SAMPLES / "shapes-v1.json").read_text()

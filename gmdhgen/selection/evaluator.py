@@ -28,7 +28,7 @@ from gmdhgen.selection.criteria import errors_of
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.likeness import Likeness
 from gmdhgen.selection.shape_checks import ShapeChecker
-from gmdhgen.selection.shaping import shaped
+from gmdhgen.selection.shaping import drawn_in, shaped
 from gmdhgen.selection.sharing import Signals
 from gmdhgen.signature import Implied, Signature
 
@@ -155,6 +155,11 @@ class Evaluator:
         """Within the range of the formula or the rows, unless that alone breaks the budget."""
         if program.is_classifier:
             return self._judged(program, network)
+        program = for_chip(program, self.goal.target, self.goal.budget.max_rel_error is not None)
+        if line := drawn_in(program, self.checker):
+            point = self._judged(shaped(line, self.checker), network)
+            if point and self.goal.reaches(point.errors):
+                return point
         point = self._judged(held := shaped(program, self.checker), network)
         if point is None or held is program or self.goal.accepts(point):
             return point
@@ -173,7 +178,6 @@ class Evaluator:
 
     def _judged(self, program: Program, network: Description) -> Point | None:
         budget, basis = self.goal.budget, self.basis
-        program = for_chip(program, self.goal.target, budget.max_rel_error is not None)
         predicted = self.predictions(program, self.judged)
         if not np.isfinite(predicted).all():
             return None

@@ -8,7 +8,7 @@ from gmdhgen.chips.target import Target
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.confusion import Confusion
-from gmdhgen.model.front import AnyErrors, Point
+from gmdhgen.model.front import AnyErrors, Errors, Point
 from gmdhgen.model.ratios import cost_ratio, error_ratio, keeps_limits
 from gmdhgen.selection.criteria import compound_error
 from gmdhgen.selection.sharing import Earlier
@@ -99,8 +99,11 @@ class Goal:
     def _burdened_score(self, point: Point) -> float:
         """The MDL, which may be negative, already charges for each entry."""
         score = self.score(point.errors, point.cost.cycles)
-        burden = self.burden(point.program.core.table_bytes) * point.shape_burden
-        return score * burden if score > 0 else score
+        burden = self.burden(point.program.core.table_bytes) if score > 0 else 1.0
+        if isinstance(point.errors, Errors) and score == point.errors.mdl:
+            # It grows by the number of rows for each factor of e in the error.
+            return score * burden + point.basis.rows * math.log(point.shape_burden)
+        return score * burden * point.shape_burden
 
     def could_prefer(self, cycles: float, reaching: Sequence[Point]) -> bool:
         """Whether a model this slow could still be chosen over ones that reach the error."""

@@ -135,7 +135,7 @@ class ShapeChecker:
     def _some_lines(
         self, program: Program, position: int, sign: int, lines: int
     ) -> Iterator[Floats]:
-        """Right through the range, then closer where the output moves least, and at pins."""
+        """Right through the range, then closer where the output moves least, at ends and pins."""
         random, (low, high) = np.random.default_rng(position), self.box[:, position]
         count = 1 if len(self.box.T) == 1 else lines
         starts = box_points(self.box, max(count, 2), random)[:count]
@@ -145,6 +145,7 @@ class ShapeChecker:
         flattest = np.argsort(np.where(rises == 0, np.inf, rises).ravel(), kind="stable")
         chosen = np.append(flattest[: lines // 2], random.integers(rises.size, size=lines // 2))
         centres = whole[:, :-1].reshape(-1, whole.shape[2])[chosen]
+        centres = np.vstack([centres, whole[0, [0, -1]]])
         for pin in self.shape.pins:
             rows, places = starts.copy(), self.in_counts(pin)[0]
             rows[:, list(places)] = list(places.values())

@@ -1,13 +1,30 @@
 """Gives a finished Program its clamp and its pins, wherever it does not keep them by itself."""
 
+import itertools
+
+import numpy as np
 from msgspec.structs import replace
 
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.operations import Op, limits
 from gmdhgen.ir.program import Function, Program
-from gmdhgen.ir.reach import OPEN, clamped, implied_ends, promised_ends, reach, reach_in_range
+from gmdhgen.ir.reach import (
+    OPEN,
+    clamped,
+    implied_ends,
+    is_within,
+    promised_ends,
+    reach,
+    reach_in_range,
+)
 from gmdhgen.selection.shape_checks import ShapeChecker
 from gmdhgen.signature import Pin, Range
+
+# A clamp adds a third to a line's time, and little to a larger model's.
+_LINE_COEFFICIENTS = 2
+# The share of the output's size that is a matter of last bits, and the moves to try, in those.
+_HAIR = 2.0**-19
+_NUDGES = (0, 1, -1, 4, -4, 16, -16, 64, -64)
 
 
 def shaped(program: Program, checker: ShapeChecker, keeps_implied: bool = True) -> Program:
@@ -23,6 +40,28 @@ def shaped(program: Program, checker: ShapeChecker, keeps_implied: bool = True) 
         if not checker.surely_keeps(program, pin):
             program = _with_core(program, _pinned(program.core, pin, checker))
     return program
+
+
+def drawn_in(program: Program, checker: ShapeChecker) -> Program | None:
+    """A float line that only its last bits take out of range, with those moved to spare a clamp."""
+    core, signature = program.core, checker.signature
+    ends, values = implied_ends(signature), np.array(core.coefficients(), np.float32)
+    if program.is_fixed or core.table_bytes or len(values) > _LINE_COEFFICIENTS:
+        return None
+
+    def reached(each: Program) -> Range:
+        return reach_in_range(each, signature, checker.float_rules)
+
+    own = np.array(reached(program))
+    if not 0 < np.abs(own - own.clip(*ends)).max() < _HAIR * np.abs(own).max():
+        return None
+    moves = sorted(itertools.product(_NUDGES, repeat=len(values)), key=np.linalg.norm)
+    moved = (
+        (values + np.array(each, np.float32) * np.spacing(values) * (values != 0)).tolist()
+        for each in moves
+    )
+    tried = map(program.with_coefficients, moved)
+    return next((each for each in tried if is_within(reached(each), ends)), None)
 
 
 def _with_needed(ends: Range, wanted: Range, reached: Range) -> Range:

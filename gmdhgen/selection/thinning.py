@@ -28,7 +28,8 @@ def worthwhile(points: Sequence[Point], goal: Goal) -> list[Point]:
     others = [point for point in points if not goal.affords(point.cost)]
     # A table's bytes may yet count against it, so it displaces no model that has none.
     plain = [point for point in affordable if not point.program.core.table_bytes]
-    groups = affordable, plain, _continuous(affordable)
+    in_shape = [point for point in affordable if point.shape_burden == 1]
+    groups = affordable, plain, _continuous(affordable), in_shape
     kept = (undominated(each, goal, _LEAST_GAIN) for each in groups)
     return [*{id(point): point for each in kept for point in each}.values(), *others]
 

@@ -22,6 +22,7 @@ _MOST_INPUTS = 2
 _MOST_ENTRIES = 4096
 _ROWS_AN_ENTRY = 2.5
 _FITS = {"quick": 3, "normal": 5, "thorough": 8}
+_MORE_FITS, _NEAR = 3, 1.1
 # How the allowed miss may be shared between a map's two axes.
 _SHARES = (0.2, 0.35, 0.5, 0.65, 0.8, 0.95)
 # A slower kind is fitted only if it promises this share of the bytes, or of the error.
@@ -189,7 +190,12 @@ class _TableSearch:
             return []
         miss, good, bad = max(aim - noise, 0.2 * aim), 0.0, math.inf
         tried: list[Point] = []
-        for _ in range(self.fits):
+        # No other kind is sure to keep a direction, so a near miss of these gets more tries.
+        more = _MORE_FITS * (kind.degree == 1 and any(self.sheet.signs))
+        for number in range(self.fits + more):
+            least = min(map(self._error, tried), default=math.inf)
+            if number >= self.fits and not aim < least < _NEAR * aim:
+                break
             plan = self._plan(kind, miss, room)
             if plan is None or (not tried and self._is_hopeless(plan, noise, useful)):
                 break

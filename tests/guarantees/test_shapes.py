@@ -107,27 +107,41 @@ def test_a_float_polynomial_keeps_its_range_and_is_not_said_never_to_fall(tmp_pa
     assert model.figures()["shapes"]["inputs"]["x"]["holds"] is not True
 
 
-def test_the_range_gives_way_where_its_clamp_alone_would_break_the_time_limit():
-    x = np.linspace(0, 1, 50)
-    rows, builder = Dataset(x[:, None], x), Builder()
-    line = builder.finish(builder.mul(builder.coefficient(1.01), builder.input(0)))
+def judged_line(gain, max_cycles=None):
+    """The point of gain * x for rows of y = x from 0 to 1, and its largest answer."""
+    x, builder = np.linspace(0, 1, 50), Builder()
+    line = builder.finish(builder.mul(builder.coefficient(gain), builder.input(0)))
     output = Column("y", (0.0, 1.0), implied=Implied(low=0.0, high=1.0))
-    signature, target = (
-        Signature((Column("x", (0.0, 1.0)),), (output,)),
-        clocked_target("uno", None),
-    )
+    signature, rows = Signature((Column("x", (0.0, 1.0)),), (output,)), Dataset(x[:, None], x)
+    goal = Goal(Budget(max_abs_error=0.02, max_cycles=max_cycles), clocked_target("uno", None))
+    judge = Evaluator(signature, goal, rows, rows, Basis("training", len(x)))
+    point = judge.evaluate(line, Description("line", 1, ()))
+    assert goal.accepts(point)
+    return point, judge.predictions(point.program, rows).max()
 
-    def point(max_cycles):
-        goal = Goal(Budget(max_abs_error=0.02, max_cycles=max_cycles), target)
-        judge = Evaluator(signature, goal, rows, rows, Basis("training", len(x)))
-        found = judge.evaluate(line, Description("line", 1, ()))
-        assert goal.accepts(found)
-        return found, judge.predictions(found.program, rows).max()
 
-    held, top = point(None)
+def test_the_range_gives_way_where_its_clamp_alone_would_break_the_time_limit():
+    held, top = judged_line(1.01)
     assert (top, held.shapes.overshoots, held.program.core.count("max")) == (1, False, 0)
-    free, top = point(held.cost.cycles - 1)
+    free, top = judged_line(1.01, held.cost.cycles - 1)
     assert (top, free.shapes.overshoots) == (np.float32(1.01), True)
+
+
+def test_a_line_that_is_out_of_range_by_its_last_bits_needs_no_clamp():
+    point, top = judged_line(1 + 2**-21)
+    assert (top, point.shapes.overshoots, point.program.core.count("min")) == (1, False, 0)
+
+
+@pytest.mark.parametrize("arithmetic", ["float32", "fixed16"])
+def test_a_lot_keeps_its_promised_range_with_any_units_coefficients(tmp_path, arithmetic):
+    random, x = np.random.default_rng(0), np.tile(np.linspace(0, 10, 8), 8)
+    y = np.repeat(random.normal(10, 0.3, 8), 8) * x + random.normal(0, 0.05, 64)
+    rows = {"unit": np.repeat([*"abcdefgh"], 8), "x": x, "y": y}
+    ranges = {"x": (0, 14), "y": (-5, 110)}
+    model = fit(rows, per_unit="unit", ranges=ranges, arithmetic=arithmetic, max_rmse=0.5)
+    unit = model.refit({"x": x[:8], "y": y[:8]})
+    assert CompiledModel(unit).predict([13.9]) == pytest.approx(110, abs=1e-4)
+    assert "y never leaves -5 to 110." in header_of(model, tmp_path)
 
 
 @pytest.mark.parametrize("arithmetic", ["float32", "fixed16"])
