@@ -1,14 +1,17 @@
-"""The error on exact tables, between and beyond their rows but within the inputs' ranges."""
+"""The stated largest error of exact tables, beside the true one anywhere in the inputs' ranges."""
 
 import argparse
+import time
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 import gmdhgen
 from benchmarks.comparison.tables import markdown
 from gmdhgen.arrays import Floats
+from gmdhgen.data.box import box_points
 
 ROWS, POINTS = 3000, 50_000
 # Each has its number of inputs, which run from 0 to 1.
@@ -20,30 +23,54 @@ FORMULAS: dict[str, tuple[int, Callable[..., Floats]]] = {
     "angle": (4, lambda a, b, c, d: np.arctan((a + 0.5 * d) / (0.4 + b + c))),
     "saturation": (5, lambda a, b, c, d, e: np.tanh(a + 2 * b - c * d - e)),
 }
-BUDGETS = {"float32": 4000, "fixed16": 1200}
+# None of these was looked at while the check was developed.
+FRESH: dict[str, tuple[int, Callable[..., Floats]]] = {
+    "diode": (3, lambda a, b, c: np.log1p(np.exp(4 * a - 2 * b - 1)) * (1 + 0.5 * c)),
+    "resonance": (3, lambda a, b, c: (1 + c) / np.hypot(1 - (0.4 + a) ** 2, 0.5 + 0.5 * b)),
+    "power": (4, lambda a, b, c, d: (0.2 + a) ** (0.5 + b) * (1 + c) ** -1.5 + 0.1 * d),
+    "arm": (4, lambda a, b, c, d: (1 + c) * np.cos(2 * a) + (0.5 + d) * np.cos(2 * a + 2 * b)),
+    "enzyme": (5, lambda a, b, c, d, e: (1 + d) * a / (0.3 + a + b * c + 0.5 * e)),
+    "decay": (5, lambda a, b, c, d, e: np.exp(-(a + b * c) * (1 + d)) * np.sqrt(0.5 + e)),
+}
+BUDGETS: dict[str, dict[str, Any]] = {
+    "float32": {"max_cycles": 4000},
+    "fixed16": {"arithmetic": "fixed16", "max_cycles": 1200},
+    "limit": {"max_abs_error": "0.5%FS"},
+}
+HEADS = ["Formula", "Budget", "Met", "Scope", "On the rows", "Stated", "True", "Ratio", "CPU s"]
 
 
-def largest_errors(inputs: int, formula: Callable[..., Floats], arithmetic: str) -> list[float]:
-    """The one that is stated, and the one on random points."""
+def measured(inputs: int, formula: Callable[..., Floats], **options: Any) -> list[str]:
+    """Half of the points lie anywhere, and half in corners and on edges and faces."""
     random = np.random.default_rng(7)
     x = random.random((ROWS, inputs))
-    points = random.uniform(x.min(axis=0), x.max(axis=0), (POINTS, inputs))
-    model = gmdhgen.fit(
-        x, formula(*x.T), target="atmega328p", arithmetic=arithmetic, max_cycles=BUDGETS[arithmetic]
-    )
-    misses = model.predict(points) - formula(*points.T)
-    return [model.figures()["max_abs_error"], float(np.abs(misses).max())]
+    box = np.array([x.min(axis=0), x.max(axis=0)])
+    points = np.vstack([random.uniform(*box, (POINTS, inputs)), box_points(box, POINTS, random)])
+    start = time.process_time()
+    model = gmdhgen.fit(x, formula(*x.T), target="atmega328p", on="host", **options)
+    seconds, figures = time.process_time() - start, model.figures()
+    on_rows, true = (np.abs(model.predict(each) - formula(*each.T)).max() for each in (x, points))
+    stated = figures["max_abs_error"]
+    return [
+        *("yes" if figures["met"] else "no", figures["error_scope"]),
+        *(f"{error:.1e}" for error in (on_rows, stated, true)),
+        *(f"{stated / true:.2f}", f"{seconds:.0f}"),
+    ]
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    known = FORMULAS | FRESH
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--formulas", nargs="+", choices=known, default=known, metavar="NAME")
+    parser.add_argument("--budgets", nargs="+", choices=BUDGETS, default=BUDGETS)
+    parser.add_argument("--effort", default="normal")
+    options = parser.parse_args()
     warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
-    table = [
-        [name, *(f"{e:.1e}" for each in BUDGETS for e in largest_errors(*formula, each))]
-        for name, formula in FORMULAS.items()
-    ]
-    heads = (head for each in BUDGETS for head in (f"`{each}`, stated", "On other points"))
-    print(markdown(["Formula", *heads], table))
+    print(markdown(HEADS, []))
+    for budget in options.budgets:
+        for name in options.formulas:
+            row = measured(*known[name], effort=options.effort, **BUDGETS[budget])
+            print("|", " | ".join([name, budget, *row]), "|", flush=True)
 
 
 if __name__ == "__main__":

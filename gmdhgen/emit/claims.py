@@ -162,7 +162,8 @@ def _largest_basis(model: ModelFile) -> str | None:
         return "for the fitted coefficients only"
     if gaps and not basis.is_straight:
         allowance, on_rows = rounded_up(gaps.allowance, 2), rounded_up(gaps.on_rows, 4)
-        text = f"estimated between the rows, with an allowance of {allowance:g}"
+        where = "between the rows" if basis.kind == "sheet" else "for all inputs in range"
+        text = f"estimated {where}, with an allowance of {allowance:g}"
         is_less = on_rows < rounded_up(model.point.misfit.max_abs_error, 4)
         return text + f"; {on_rows:g} on the rows" * is_less
     if basis.scope == "rows":

@@ -93,7 +93,7 @@ class Check:
         self.is_kept = self.count <= MOST_KEPT
         self.every_float = every_float and formula.is_compiled and len(axes) == 1
         self.every_float &= axes[0].step is None
-        self.failed = 0
+        self.failed, self.climbers = 0, _CLIMBERS
         # The worst inputs that proofs have come upon, where a search would not look.
         self.suspects = np.zeros((0, len(axes)))
 
@@ -102,9 +102,9 @@ class Check:
         """What encloses the formula's answers, if anything does."""
         return truth_of(self.formula, self.axes, self.dense, self.even)
 
-    def survey(self, evaluated: Callable[[Floats], Floats]) -> None:
+    def survey(self, evaluated: Callable[[Floats], Floats], rows: int = 0) -> None:
         """Asks `evaluated` for the formula's answers that all Programs are held against."""
-        random, rows = np.random.default_rng(0), _DENSE_ROWS[self.formula.is_compiled]
+        random, rows = np.random.default_rng(0), rows or _DENSE_ROWS[self.formula.is_compiled]
         if self.is_kept:
             x = np.vstack([*sampling.every_count(self.axes)])
         else:
@@ -158,7 +158,7 @@ class Check:
             checked = tally.rows - before
             basis = replace(basis, checked=checked, failed=done - checked)
         elif not self.is_kept:
-            random, climbers = np.random.default_rng(0), _CLIMBERS[in_full]
+            random, climbers = np.random.default_rng(0), self.climbers[in_full]
             edges = piece_edges(
                 program.core, lambda x: core_rows(x, signature), self.axes, 16 * climbers, random
             )

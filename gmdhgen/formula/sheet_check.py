@@ -73,13 +73,9 @@ class SheetCheck(Check):
         return np.asarray(np.abs(self.curve.allowance_at(x)))
 
     def to_fit(self, rows: Dataset) -> Dataset:
-        """Each row stands at both ends of its allowance, so that any search keeps to both."""
         if self.is_hopeless:
             return super().to_fit(Dataset(rows.x, self.curve.guess_at(rows.x)))
-        allowance = self.allowance(rows.x)
-        if self.budget.limits_largest_error:
-            allowance = allowance.clip(max=_MOST_FITTED_SHARE * self.budget.tolerances(rows.y))
-        return super().to_fit(_spread_by(allowance, rows))
+        return super().to_fit(spread_within(self.allowance(rows.x), rows, self.budget))
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
@@ -118,6 +114,13 @@ class SheetCheck(Check):
         worst = signature.written(worst_row(on_rows, self.rows, budget))
         basis = Basis("sheet", count, worst=worst, gaps=gaps)
         return Finding(errors, basis, found.worst)
+
+
+def spread_within(allowance: Floats, rows: Dataset, budget: Budget) -> Dataset:
+    """Each row stands at both ends of its allowance, so that any search keeps to both."""
+    if budget.limits_largest_error:
+        allowance = allowance.clip(max=_MOST_FITTED_SHARE * budget.tolerances(rows.y))
+    return _spread_by(allowance, rows)
 
 
 def _spread_by(allowance: Floats, rows: Dataset) -> Dataset:

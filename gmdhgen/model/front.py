@@ -14,7 +14,7 @@ from gmdhgen.quantities import counted
 
 PLAIN_TABLE = "table"
 STEPS = "steps"
-Scope = Literal["rows", "searched", "proved", "all_inputs"]
+Scope = Literal["rows", "estimated", "searched", "proved", "all_inputs"]
 NotNegative = Annotated[float, Meta(ge=0)]
 # What a model's cycles or error count for, by the shape that it lacks.
 _UNPROVED, _BROKEN, _OVERSHOOTING = 1.5, 2.0, 10.0
@@ -36,7 +36,7 @@ AnyErrors = Errors | Confusion
 
 
 class Gaps(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """For a data sheet: the largest miss on its rows, and the most allowed for between them."""
+    """For exact rows: the largest miss on them, and the most allowed for between them."""
 
     on_rows: NotNegative
     allowance: NotNegative

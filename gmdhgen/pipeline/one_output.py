@@ -11,8 +11,9 @@ from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.model.file import FORMAT_VERSION, SOUND, ModelFile, Search, TableDigest
 from gmdhgen.model.front import Point
+from gmdhgen.pipeline.box_fit import warn_of_thin_rows, with_box_check
 from gmdhgen.pipeline.classes import warn_of_classes
-from gmdhgen.pipeline.examiners.formula import FormulaExaminer
+from gmdhgen.pipeline.examiners.formula import BoxExaminer, FormulaExaminer
 from gmdhgen.pipeline.examiners.rows import FittedRowsExaminer, LotExaminer, TableExaminer
 from gmdhgen.pipeline.examiners.shapes import ShapesExaminer
 from gmdhgen.pipeline.lot import describe_lot, lot_points
@@ -88,6 +89,8 @@ class OneOutput:
             warnings.warn(message, GmdhgenWarning, stacklevel=2)
         for text in uncovered_texts(model.signature):
             table.warn(text)
+        if self._plan and self._plan.box and chosen.basis.scope == "estimated":
+            warn_of_thin_rows(self._plan.box, self.task)
         if model.signature.has_classes:
             warn_of_classes(table, chosen, self.goal)
         elif chosen.basis.kind == "validation" and model.budget.limits_largest_error:
@@ -108,6 +111,8 @@ class OneOutput:
         found: list[Examiner] = [
             FormulaExaminer(plan.check) if plan.check else FittedRowsExaminer(rows)
         ]
+        if plan.box:
+            found.append(BoxExaminer(plan.box))
         if not task.signature.has_classes:
             found.append(ShapesExaminer(task.signature))
         return found
@@ -128,4 +133,4 @@ def _plan(task: Task) -> Plan:
     is_grown = (options.family, options.method) == ("gmdh", "grow")
     if is_grown and (caveat := output_range(signature, validation.train).caveat):
         table.warn(caveat)
-    return Plan(validation)
+    return with_box_check(Plan(validation), task)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gmdhgen.data.dataset import Dataset
+from gmdhgen.formula.box_check import BoxCheck
 from gmdhgen.formula.check import Check
 from gmdhgen.selection.validation import Validation
 
@@ -15,6 +16,8 @@ class Plan(NamedTuple):
     validation: Validation
     check: Check | None = None
     share: float = 1.0
+    # It adds to what the rows say, where `check` takes their place.
+    box: BoxCheck | None = None
 
     def with_rows(self, more: Sequence[Dataset]) -> Validation:
         validation, train = self.validation, self.validation.train

@@ -24,7 +24,8 @@ def cross_validated(
     """Each fold ran the whole search, so its held rows had no say even in the structure."""
     if judge.signature.has_classes:
         return [_with_folds(point, fold_points, validation, judge) for point in final]
-    data, goal = validation.train, judge.goal
+    # Any rows beyond the table's own were made up for the fit, and are in no fold.
+    data, goal = validation.train.rows(slice(validation.basis.rows)), judge.goal
     validated = []
     for point in _contenders(final, goal):
         predicted = np.empty(len(data))

@@ -1,4 +1,4 @@
-"""Holds a model against a formula, or against a data sheet's curve."""
+"""Holds a model against a formula, a data sheet's curve, or a table's surrogate."""
 
 from dataclasses import dataclass
 
@@ -29,6 +29,11 @@ class FormulaExaminer(Examiner):
 
     def _core(self, model: ModelFile) -> Core:
         return simulated(model.point.program, model.target.float_rules)
+
+
+class BoxExaminer(FormulaExaminer):
+    def __post_init__(self) -> None:
+        """Its one look is short."""
 
 
 @dataclass
