@@ -14,10 +14,12 @@ from msgspec.structs import replace
 
 import gmdhgen
 from benchmarks.comparison.tables import markdown
-from gmdhgen.formula.check import simulated
+from gmdhgen.arrays import Floats
+from gmdhgen.formula.check import Finding, simulated
 from gmdhgen.formula.source import Source
 from gmdhgen.model.file import ModelFile, read_model
 from gmdhgen.pipeline.formula_fit import formula_check
+from gmdhgen.signature import Signature
 
 POINTS, MOST_LISTED = 2**21, 2**24
 UNIT, BITS_12 = (0, 1), (0, 4095)
@@ -73,32 +75,34 @@ JOBS: list[tuple[Callable[..., Any], dict[str, tuple[float, float]], float, dict
 ]
 
 
-def largest_found(formula: Callable[..., Any], model: gmdhgen.Model, stored: ModelFile) -> float:
+def largest_seen(
+    formula: Callable[..., Any], model: gmdhgen.Model, signature: Signature, worst: Floats
+) -> float:
     """On every count if they are few enough, or else on random points and the stated worst."""
-    columns, random = stored.signature.inputs, np.random.default_rng(0)
+    columns, random = signature.inputs, np.random.default_rng(0)
     sizes = [np.ptp(c.count_range) + 1 if c.scale else math.inf for c in columns]
     if math.prod(sizes) <= MOST_LISTED:
         x = np.indices(sizes).reshape(len(sizes), -1).T + [c.count_range[0] for c in columns]
         x = x * [c.step for c in columns]
     else:
-        x = random.uniform(*stored.signature.input_box, (POINTS, len(columns)))
-        x = np.vstack([x, [stored.point.basis.worst or x[0]]]).astype(np.float32).astype(float)
+        x = random.uniform(*signature.input_box, (POINTS, len(columns)))
+        x = np.vstack([x, worst]).astype(np.float32).astype(float)
         if columns[0].scale:
             x = np.rint(x / (steps := [c.step for c in columns])) * steps
     blocks = np.array_split(x, len(x) // POINTS + 1)
     return max(float(np.abs(model.predict(own) - formula(*own.T)).max()) for own in blocks)
 
 
-def searched_and_seconds(formula: Callable[..., Any], model: ModelFile) -> tuple[float, float]:
-    """What the search alone finds, and the CPU time that the proof adds to it."""
-    core, found = simulated(model.point.program, model.target.float_rules), []
+def checked(formula: Callable[..., Any], model: ModelFile) -> tuple[Finding, Finding, float]:
+    """By the search alone, with the proof, and the CPU seconds that the proof adds."""
+    core, found, seconds = simulated(model.point.program, model.target.float_rules), [], []
     point = replace(model.point, basis=replace(model.point.basis, worst=None))
     with formula_check(Source(formula.__name__, target=formula), model, lambda _: None) as check:
         for truth in (None, check.truth):
             check.truth, start = truth, time.process_time()
-            errors = check.of(point, core, model.signature, model.budget, True).errors
-            found.append((errors.max_abs_error, time.process_time() - start))
-    return found[0][0], found[1][1] - found[0][1]
+            found.append(check.of(point, core, model.signature, model.budget, True))
+            seconds.append(time.process_time() - start)
+    return found[0], found[1], seconds[1] - seconds[0]
 
 
 def main() -> None:
@@ -116,13 +120,14 @@ def main() -> None:
                 options = {"target": "cortex-m3", "effort": "quick", "on": "host", "jobs": 1} | more
                 gmdhgen.fit(formula, ranges=ranges, max_abs_error=limit, **options).save(path)
             model, stored = gmdhgen.load(path), read_model(path)
-        searched, seconds = searched_and_seconds(formula, stored)
-        errors = searched, largest_found(formula, model, stored), stored.point.misfit.max_abs_error
-        kind = f"{len(ranges)}, {stored.point.program.arithmetic}"
-        row = [formula.__name__, kind, *(f"{each:.4g}" for each in errors)]
-        table.append([*row, stored.point.basis.scope, f"{seconds:.2f}"])
-    heads = ["Formula", "Inputs", "The search alone", "Largest seen", "Stated", "Scope", "Seconds"]
-    print(markdown(heads, table))
+        searched, proved, seconds = checked(formula, stored)
+        seen = largest_seen(formula, model, stored.signature, proved.worst.x[0])
+        errors = searched.errors.max_abs_error, seen, proved.errors.max_abs_error
+        kind = f"{len(ranges)}, `{stored.point.program.arithmetic}`"
+        row = [formula.__name__, kind, *(f"{each:.4g}" for each in (limit, *errors))]
+        table.append([*row, f"`{proved.basis.scope}`", f"{seconds:.1f}"])
+    heads = "Formula", "Inputs", "Limit", "Search alone", "Largest seen", "Stated", "Scope"
+    print(markdown([*heads, "Seconds"], table))
 
 
 if __name__ == "__main__":

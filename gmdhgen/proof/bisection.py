@@ -89,7 +89,7 @@ class _Search:
         bounds, settled = self._bounds(boxes), np.zeros(len(limits))
         while True:
             found = self.heights.found()
-            slack = _MORE_SLACK * (self.spent / work.to_tighten) ** 2
+            slack = _MORE_SLACK * (self.spent / work.to_tighten) ** 4
             # What is far under its limit need not be known as closely.
             scale = np.maximum(found, np.nan_to_num(limits, posinf=0) / 10)
             near, most = found * (1 + _SLACK), np.where(found <= limits, limits, np.inf)

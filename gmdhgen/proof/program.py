@@ -1,13 +1,14 @@
 """Encloses what a Program returns, with all its rounding, under any chip's rules for floats."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from gmdhgen.ir.axes import Axis, floats_of
 from gmdhgen.ir.operations import BITS, LITERALS, Op
 from gmdhgen.ir.program import Function
+from gmdhgen.ir.steps import Steps
 from gmdhgen.ir.tables import Table, stored_fractions
 from gmdhgen.proof.enclosure import ROUNDING, Enclosure, is_zero, select
 from gmdhgen.proof.expression import Expression, Step
@@ -24,17 +25,20 @@ _KNOT_SLACK = 2e-6
 
 def enclosing(function: Function) -> Expression | None:
     """None if an operation has no rule here. Integers were proved not to overflow."""
-    steps = []
+    steps = [Step(None, (at,)) for at in range(max(function.used_inputs(), default=-1) + 1)]
+    inputs = len(steps)
     for op in function.ops:
         if op.kind == "input":
-            steps.append(Step(None, (int(op.immediates[0]),)))
+            steps.append(steps[int(op.immediates[0])])
+        elif op.steps:
+            work = op.steps.count * (op.steps.depth + op.steps.entries.shape[1] // 8) // 2
+            steps.append(Step(partial(_stepped, op.steps), tuple(range(inputs)), work))
         elif rule := _rule(op):
-            steps.append(
-                Step(rule, op.operands, 2 + 8 * len(op.table.axes) ** 3 if op.table else 2)
-            )
+            work = 2 + 8 * len(op.table.axes) ** 3 if op.table else 2
+            steps.append(Step(rule, tuple(inputs + at for at in op.operands), work))
         else:
             return None
-    return Expression(steps, function.result)
+    return Expression(steps, inputs + function.result)
 
 
 def _rule(op: Op) -> Callable[..., Enclosure] | None:
@@ -67,6 +71,26 @@ def _single(exact: Enclosure, reach: float) -> Enclosure:
 
 def _shifted(whole: Enclosure, bits: float) -> Enclosure:
     return (whole * Enclosure.of(0.5**bits)).rounded(np.floor, 0.5**bits - 1, 0.0)
+
+
+def _stepped(tables: Steps, *inputs: Enclosure) -> Enclosure:
+    """A ruler's level moves one way along its input, so a box's ends tell which sides it takes."""
+    levels = [
+        each.levels(
+            np.array([inputs[each.position].low, inputs[each.position].high]), tables.input_type
+        )
+        for each in tables.rulers
+    ]
+    total = np.full(levels[0].shape, float(tables.first))
+    for tests, entries in zip(tables.tests.tolist(), tables.entries, strict=True):
+        # The most that an entry can be is the least of their negatives.
+        least = np.outer([1, -1], entries).astype(np.int16)[..., None]
+        for ruler, level in tests:
+            is_over, (under, over) = levels[ruler] > level, np.split(least, 2, axis=1)
+            both = np.where(is_over.any(axis=0), np.minimum(under, over), under)
+            least = np.where(is_over.all(axis=0), over, both)
+        total += least[:, 0] * [[1], [-1]]
+    return Enclosure(total[0], total[1])
 
 
 def _lookup(table: Table) -> Callable[..., Enclosure]:

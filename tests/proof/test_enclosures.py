@@ -10,6 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gmdhgen.calibrate.sample_insertions import flushed_samples, pinned_samples
+from gmdhgen.calibrate.sample_steps import step_sample
 from gmdhgen.formula.proving import boxes
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.rounding import ARITHMETIC
@@ -196,11 +198,13 @@ def test_a_trace_leaves_everything_as_it_was():
 @pytest.mark.parametrize("arithmetic", ["float32", "fixed16", "fixed32"])
 def test_a_programs_enclosure_holds_its_simulated_results(arithmetic):
     models = [mixture(arithmetic), *(sampled(seed, arithmetic) for seed in range(8))]
-    for seed, (signature, program) in enumerate(models):
+    models += [*pinned_samples(arithmetic)[:2], step_sample(1, arithmetic, 3, 4, 6)]
+    models += flushed_samples(arithmetic)[:1] if arithmetic == "float32" else []
+    for seed, (signature, program, *_) in enumerate(models):
         is_float, kind = arithmetic == "float32", DTYPES[signature.input_type]
         ranges = [each.range if is_float else each.count_range for each in signature.inputs]
         low, x, high = (
-            each.astype(kind) * np.float64(1) for each in random_boxes(ranges, 3000, seed)
+            each.astype(kind) * np.float64(1) for each in random_boxes(ranges, 2000, seed)
         )
         found = enclosing(program.core)(boxes(low, high))
         assert np.isfinite(found.size).all()
