@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import sys
 from math import exp as imported_exp
 
 import mpmath
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from gmdhgen.calibrate.sample_insertions import flushed_samples, pinned_samples
 from gmdhgen.calibrate.sample_steps import step_sample
 from gmdhgen.formula.proving import boxes
+from gmdhgen.formula.source import Source
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.ir.simulate import simulate
@@ -145,6 +147,18 @@ def test_a_trace_holds_the_functions_answers_and_closes_in_on_them(function):
     at_points = expression([*map(Enclosure.of, x)])
     assert holds(at_points, x, x, x, y)[np.isfinite(y)].all()
     assert np.median((at_points.high - at_points.low)[np.isfinite(y)]) < 1e-10
+
+
+@pytest.mark.parametrize("both", ["both", "{'a': 0, 'b': both[1]}", "numpy.array(both)"])
+def test_each_output_of_a_file_is_traced_through_the_files_beside_it(tmp_path, monkeypatch, both):
+    monkeypatch.delitem(sys.modules, "beside", raising=False)
+    (tmp_path / "beside.py").write_text("from math import exp\nK = 2\ng = lambda x: K * exp(x)\n")
+    (tmp_path / "f.py").write_text(
+        f"import beside, numpy\ndef f(x, y):\n    both = x, beside.g(y)\n    return {both}\n"
+    )
+    with Source("f", tmp_path / "f.py").picking("ab", 1).opened("xy") as formula:
+        found = formula.traced(RANGES)([Enclosure.of(3), Enclosure.of(1)])
+    assert [found.low, found.high] == pytest.approx([2 * math.e] * 2)
 
 
 def catches_a_failure(x, y):
