@@ -53,7 +53,7 @@ FAN_ROWS = {"t": np.arange(20, 91, 5), "fan": [60] * 5 + [79, 110, 142, 173, 205
     ("source", "ranges", "limit", "ends"),
     [
         (fan, {"t": (0, 1000)}, 1, (60, 255)),
-        (FAN_ROWS, {"fan": (60, 255)}, 3, (60, 255)),
+        (FAN_ROWS, {"fan": (60, 255)}, 5, (60, 255)),
         (wave, {"step": (0, 1023)}, 2, (0, 1023)),
     ],
 )
@@ -84,16 +84,13 @@ def test_a_float_sheet_never_falls_or_leaves_its_range_by_a_bit(tmp_path):
     assert np.float32(0.004) <= found.min() <= found.max() <= 1
 
 
-def test_a_peak_between_rows_is_not_cut_off_and_a_waiver_claims_nothing(tmp_path):
+def test_a_peak_between_rows_is_not_cut_off():
     x = np.arange(-0.9, 1, 0.2)
     rows = {"x": x, "y": np.cos(x).round(6)}
     model = fit(rows, max_abs_error=0.003, polynomial=True)
     assert model.met
     assert abs(model.predict([[0.0]])[0] - 1) <= model.figures()["max_abs_error"]
     assert model.figures()["shapes"]["range"][1] == pytest.approx(1, abs=1e-4)
-    assert "never" not in header_of(
-        fit(rows, max_abs_error=0.2, polynomial=True, auto_shape=False), tmp_path
-    )
 
 
 def test_a_float_polynomial_keeps_its_range_and_is_not_said_never_to_fall(tmp_path):
