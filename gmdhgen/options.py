@@ -24,6 +24,7 @@ DECIMALS = ("point", "comma")
 _NAMED_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": " "}
 Arithmetic = Literal["float32", "fixed16", "fixed32"]
 ARITHMETICS = get_args(Arithmetic)
+TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32")
 # A limit for every output or, as in "bx=2" or {"bx": 2}, for one.
 Limit = Quantity | Sequence[Quantity] | Mapping[str, Quantity]
 BY_OUTPUT = ("max_rrse", "max_rmse", "max_abs_error", "max_rel_error", "rel_floor")
@@ -31,7 +32,7 @@ BY_OUTPUT = ("max_rrse", "max_rmse", "max_abs_error", "max_rel_error", "rel_floo
 _OWN_OPTIONS = {
     "gmdh": (
         *BY_OUTPUT,
-        *("arithmetic", "method", "polynomial", "per_unit"),
+        *("arithmetic", "types", "method", "polynomial", "per_unit"),
         *("rising", "falling", "clamp", "pin", "continuous", "auto_shape"),
         *("log", "rows", "exact", "between"),
     ),
@@ -124,6 +125,7 @@ class FitOptions(Reading):
     nominal: Sequence[str] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     scales: Mapping[str, float] = field(default_factory=dict)
+    types: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     descriptions: Mapping[str, str] = field(default_factory=dict)
     validation: PathLike | None = None
@@ -139,7 +141,7 @@ class FitOptions(Reading):
     family: str = "gmdh"
     score: str | None = None
     max_parents: int | None = None
-    arithmetic: Arithmetic = "float32"
+    arithmetic: Arithmetic | None = None
     method: str = "grow"
     polynomial: bool = False
     criterion: str | None = None
@@ -197,15 +199,32 @@ class FitOptions(Reading):
                 raise GmdhgenError(f"{exact} fits every row, so it takes no {flag(name)}")
         if self.per_unit is not None and self.method != "grow":
             raise GmdhgenError("--per-unit has a search of its own; drop --method")
-        if self.scales and (self.family, self.arithmetic) == ("gmdh", "float32"):
-            raise GmdhgenError("--scale needs --arithmetic fixed16 or fixed32")
+        self._check_types()
         if self.rel_floor is not None and self.max_rel_error is None:
             raise GmdhgenError("--rel-floor needs --max-rel-error")
+
+    def _check_types(self) -> None:
+        if not isinstance(self.types, Mapping):
+            raise GmdhgenError("types: give them by column, as in {'adc': 'uint16'}")
+        types = {str(k): str(getattr(v, "__name__", v)) for k, v in self.types.items()}
+        object.__setattr__(self, "types", {k: v.removesuffix("_t") for k, v in types.items()})
+        for name, type in self.types.items():
+            if type not in TYPES:
+                raise GmdhgenError(f"--type: {name}={types[name]} is not one of {', '.join(TYPES)}")
+        if self.arithmetic == "float32" and (self.scales or self.types):
+            given = "--type" if self.types else "--scale"
+            raise GmdhgenError(f"{given} is for integers; drop it, or --arithmetic float32")
+
+    @property
+    def used_arithmetic(self) -> Arithmetic:
+        """A fit in integers has settled on one before it asks."""
+        return self.arithmetic or "float32"
 
     def _check_family(self) -> None:
         for family, names in _OWN_OPTIONS.items():
             for name in names if family != self.family else ():
-                if getattr(self, name) not in (None, (), [], {}, getattr(FitOptions, name, None)):
+                default = "float32" if name == "arithmetic" else getattr(FitOptions, name, None)
+                if getattr(self, name) not in (None, (), [], {}, default):
                     raise GmdhgenError(f"{flag(name)} needs --family {family}")
         if self.family == "bayes" and self.criterion not in (None, "ce"):
             raise GmdhgenError(f"--criterion {self.criterion} needs --family gmdh; see --score")
@@ -234,4 +253,4 @@ def split_names(text: str) -> list[str]:
 
 
 def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    return "--type" if option == "types" else "--" + option.replace("_", "-")

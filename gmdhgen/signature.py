@@ -1,7 +1,7 @@
 """The caller's contract: what goes into a model, in which order, and what comes out."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -12,7 +12,8 @@ from gmdhgen.arrays import Floats, Integers, Singles, Values
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 Range = tuple[float, float]
-IntegerType = Literal["i16", "i32"]
+# Only a uint32_t needs "i64", and no value of the C has it.
+IntegerType = Literal["i16", "i32", "i64"]
 ScalarType = Literal["u8", "i8", "u16", "i16", "u32", "i32"]
 
 MOST_CLASSES = 255
@@ -20,7 +21,7 @@ MOST_LABELS = 4096
 _FEW_INPUTS = 6
 
 # Short of 32 bits' room, so that no float library's rounding can carry a count past the end.
-MOST_FLOAT_COUNTS = 2**31 - 2**10
+_MOST_FLOAT_COUNTS = 2**31 - 2**10
 
 # Rows seldom lie on the very ends of a range, so this share of it may be left at each.
 _END_SLACK = 0.02
@@ -50,6 +51,15 @@ def nearest_count(values: Singles | Floats) -> Integers:
 def integer_limits(type: str) -> tuple[int, int]:
     size = 1 << int(type[1:])
     return (0, size - 1) if type[0] == "u" else (-size // 2, size // 2 - 1)
+
+
+def type_name(type: str) -> str:
+    return f"{'u' * (type[0] == 'u')}int{type[1:]}_t"
+
+
+def scalar_named(name: str) -> ScalarType:
+    """From a name such as uint8."""
+    return cast(ScalarType, name[0] + name.partition("int")[2])
 
 
 def of_counts(counts: Values, step: float) -> Floats:
@@ -171,13 +181,14 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     @property
     def float_range(self) -> Range:
         """What the float wrapper clamps a value to."""
-        most = MOST_FLOAT_COUNTS * self.step if self.exact else math.inf
+        is_limited = self.exact and self.type != "i64"
+        most = _MOST_FLOAT_COUNTS * self.step if is_limited else math.inf
         low, high = np.clip(self.range, -most, most).tolist()
         return low, high
 
     @property
     def scalar_type(self) -> str:
-        return self.scalar or self.type or "f32"
+        return self.scalar or ("i32" if self.type == "i64" else self.type or "f32")
 
     @property
     def scalar_limits(self) -> tuple[int, int]:
@@ -317,4 +328,4 @@ class Signature(Struct, frozen=True, forbid_unknown_fields=True):
 def _counts_text(column: Column) -> str:
     if column.labels:
         return f"one of {list(column.labels)}"
-    return f"int{column.type[1:]}_t counts of {column.scale}" if column.type else "a float"
+    return f"{type_name(column.scalar_type)} counts of {column.scale}" if column.type else "a float"

@@ -102,7 +102,8 @@ class GMDHRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     max_abs_error: Limit | None = None
     max_rel_error: Limit | None = None
     rel_floor: Limit | None = None
-    arithmetic: Arithmetic = "float32"
+    types: Mapping[str, str] | None = None
+    arithmetic: Arithmetic | None = None
     method: str = "grow"
     criterion: str | None = None
     polynomial: bool = False

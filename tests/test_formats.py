@@ -35,7 +35,9 @@ def test_a_stored_model_keeps_its_blob_and_structure_id(name):
     assert gmdhgen.load(SAMPLES / f"{name}.json").blob().hex() == blob
 
 
-@pytest.mark.parametrize("name", ["model-v1", "fixed-v1", "classifier-v1", "lot-v1", "unit-v1"])
+@pytest.mark.parametrize(
+    "name", ["model-v1", "fixed-v1", "classifier-v1", "lot-v1", "unit-v1", "types-v1"]
+)
 def test_a_stored_model_opens_whole_and_keeps_its_listings(tmp_path, name):
     gmdhgen.load(SAMPLES / f"{name}.json").save(tmp_path / "again.json")
     assert (tmp_path / "again.json").read_text() == (SAMPLES / f"{name}.json").read_text()

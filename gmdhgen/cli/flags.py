@@ -22,6 +22,7 @@ from gmdhgen.options import (
     METHODS,
     PLACES,
     SCORES,
+    TYPES,
     FitOptions,
     Reading,
     split_names,
@@ -156,7 +157,15 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
         action="append",
         dest="scales",
         metavar="COLUMN=0.01",
-        help="in fixed point, what one count of an input or the output is worth",
+        help="what one count of an input or the output is worth",
+    )
+    add(
+        "--type",
+        type=_type,
+        action="append",
+        dest="types",
+        metavar="COLUMN=uint8",
+        help=f"its type in the C: {', '.join(TYPES)}",
     )
     add("--validation", metavar="TABLE", help="choose the model, and state its errors, on this")
     add("--folds", type=int, metavar="K", help="default: 5 up to 2000 rows, else a split")
@@ -176,7 +185,11 @@ def add_fit_options(parser: argparse.ArgumentParser, required: bool = True) -> N
     add("--rows", type=int, metavar="N", help="points to fit, if the inputs cannot be listed")
 
     add = parser.add_argument_group("search").add_argument
-    add("--arithmetic", choices=ARITHMETICS, help="default: float32")
+    add(
+        "--arithmetic",
+        choices=ARITHMETICS,
+        help="default: integers if every column has a --type or --scale, else float32",
+    )
     add("--method", choices=METHODS, help="default: grow")
     add("--polynomial", action=argparse.BooleanOptionalAction, help="only sums and products")
     add("--criterion", choices=CRITERIA, help="what ranks models (default: follows the limits)")
@@ -227,7 +240,7 @@ def fit_options(args: argparse.Namespace) -> FitOptions:
     given = {field.name: getattr(args, field.name, None) for field in fields(FitOptions)}
     given["ranges"] = dict(args.ranges or ())
     given["min_recall"] = dict(args.min_recall or ())
-    given["scales"] = dict(args.scales or ())
+    given["scales"], given["types"] = dict(args.scales or ()), dict(args.types or ())
     return FitOptions(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -266,6 +279,13 @@ def _recall(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not like CLASS=99%")
     return label.strip(), share
+
+
+def _type(text: str) -> tuple[str, str]:
+    name, equals, type = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like COLUMN=uint8")
+    return name.strip(), type.strip()
 
 
 def _scale(text: str) -> tuple[str, float]:

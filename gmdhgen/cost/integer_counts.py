@@ -36,7 +36,10 @@ def integer_counts(program: Program, shifts: ShiftCycles) -> Counter[str]:
                 counts["loaded_ends"] += sum(end != 0 for end in ends)
                 literals += ends
         elif op.kind in SHIFTS:
-            table, bits = shifts.get(f"{op.kind}_{op.type}", ()), int(op.immediates[0])
+            table, bits = (
+                shifts.get(f"{op.kind}_i{min(BITS[op.type], 32)}", ()),
+                int(op.immediates[0]),
+            )
             counts[f"{long}shifts"] += 1
             counts["lone_shifts"] += at in read_outside_sums
             counts["shift_cycles"] += sum(table[bits - 1 : bits])

@@ -7,7 +7,7 @@ import numpy as np
 from gmdhgen.arrays import Values
 from gmdhgen.data.box import box_points
 from gmdhgen.ir.operations import DTYPES
-from gmdhgen.ir.program import Program
+from gmdhgen.ir.program import IN_RANGE_FIXED, Program
 
 _ROWS = 600
 _MOST_HALVINGS = 24
@@ -15,8 +15,8 @@ _MOST_HALVINGS = 24
 
 def spread_rows(program: Program) -> Values:
     """Arguments of the timed function: from all over the ranges, on their ends, and small ones."""
-    types = (op.type for op in program.core.ops if op.kind == "input")
-    return _rows(program.input_box.tobytes(), next(types, "i32" if program.is_fixed else "f32"))
+    type = program.functions[IN_RANGE_FIXED].ops[0].type if program.is_fixed else "f32"
+    return _rows(program.input_box.tobytes(), type)
 
 
 @lru_cache(16)

@@ -8,13 +8,13 @@ import numpy as np
 from gmdhgen.emit.entry import Entry, enumerators
 from gmdhgen.emit.literals import float_literal
 from gmdhgen.emit.names import comment_text, distinct_words
-from gmdhgen.emit.typed import c_type, literal
+from gmdhgen.emit.typed import literal
+from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.listing import value_text
 from gmdhgen.ir.outputs import part
 from gmdhgen.ir.reach import reach
-from gmdhgen.ir.scalar import Int
 from gmdhgen.quantities import counted, scale_text
-from gmdhgen.signature import Column, integer_limits
+from gmdhgen.signature import Column, integer_limits, type_name
 
 _COMMENT_WIDTH = 92
 
@@ -44,8 +44,8 @@ def _facts(column: Column) -> dict[str, object]:
     # A comparison with the type's own limit is always true, and compilers warn of that.
     bounds = zip((">=", "<="), column.count_range, integer_limits(column.type), strict=True)
     return facts | {
-        "type": c_type(Int.named(column.type)),
-        "scalar": c_type(Int.named(column.scalar_type)),
+        "type": type_name(column.type),
+        "scalar": type_name(column.scalar_type),
         "limits": ", ".join(map(_number, column.scalar_limits)),
         "is_exact": column.exact,
         "is_plain": column.scalar is not None and column.scale == 1,
@@ -65,9 +65,8 @@ def description(entry: Entry) -> list[str]:
     """The first lines of the timed function's comment."""
     signature, used = entry.signature, entry.program.core.used_inputs()
     words = entry.words if signature.has_eval else signature.names
-    holding = "clamped to" if entry.program.is_fixed else "within"
     inputs = [
-        [*_meaning(word, column), f"{holding} {_span(column)}" + " (not used)" * (at not in used)]
+        [*_meaning(word, column), _span(column) + " (not used)" * (at not in used)]
         for at, (word, column) in enumerate(zip(words, signature.inputs, strict=False))
     ]
     words = entry.pointers if entry.pointers and signature.has_eval else signature.output_names
@@ -95,15 +94,18 @@ def _meaning(word: str, column: Column) -> list[str]:
 
 
 def _span(column: Column) -> str:
-    if column.type:
-        return "{} .. {}".format(*column.count_range)
-    return " .. ".join(value_text(end, column) for end in column.range)
+    if column.type is None:
+        return "within " + " .. ".join(value_text(end, column) for end in column.range)
+    is_whole = column.count_range == column.scalar_limits
+    return "any value" if is_whole else "clamped to {} .. {}".format(*column.count_range)
 
 
 def _reach(entry: Entry, number: int) -> str:
     """The counts that an output is proved to keep, and not those of the rows."""
     own = entry.signature.of_output(number)
-    ends = np.clip(reach(part(entry.program, number), own), *own.output.scalar_limits)
+    ends = np.clip(reach(part(entry.program, number), own), *integer_limits(own.output_type))
+    if (ends != ends.clip(*own.output.scalar_limits)).any():
+        raise GmdhgenError(f"the model file is damaged: {own.output.name!r} may outgrow its type")
     return "{} .. {}".format(*map(int, ends))
 
 

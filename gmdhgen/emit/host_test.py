@@ -7,7 +7,7 @@ from gmdhgen.emit.c import banner
 from gmdhgen.emit.rendering import render
 from gmdhgen.emit.vectors import edge_counts, is_ordinary, listed, spread_points
 from gmdhgen.errors import GmdhgenError
-from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.operations import DTYPES, limits
 from gmdhgen.ir.outputs import parts
 from gmdhgen.ir.program import IN_RANGE, IN_RANGE_FIXED, PREDICT, PREDICT_FIXED, Program
 from gmdhgen.ir.simulate import core_inputs, margins, simulate
@@ -69,11 +69,12 @@ def _rows(signature: Signature) -> Singles:
 
 def _counts_outside(signature: Signature) -> Values:
     """Each input in turn one count beyond either end of its range, and at its type's limits."""
-    limits = np.iinfo(DTYPES[signature.input_type])
+    # An array that is wider than 32 bits holds a uint32_t or an int32_t.
+    least, most = np.clip(limits(signature.input_type), -(2**31), 2**32 - 1)
     middle = [column.middle_count for column in signature.inputs]
     rows = [
         [*middle[:at], count, *middle[at + 1 :]]
         for at, (low, high) in enumerate(column.count_range for column in signature.inputs)
-        for count in (low - 1, high + 1, limits.min, limits.max)
+        for count in (low - 1, high + 1, least, most)
     ]
-    return np.clip(rows, limits.min, limits.max).astype(limits.dtype)
+    return np.clip(rows, least, most).astype(DTYPES[signature.input_type])

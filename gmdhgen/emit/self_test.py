@@ -55,6 +55,7 @@ def _vectors(signature: Signature, program: Program, target: Target) -> dict[str
     on_host, on_chip = results[:, chosen]
     return {
         "integers": program.is_fixed,
+        "is_long": "i64" in (signature.input_type, signature.output_type),
         "check": IN_RANGE_FIXED if program.is_fixed else IN_RANGE,
         "inputs": [table_row(row) for row in rows[chosen]],
         "results": lines(on_host),

@@ -36,8 +36,9 @@ def kept_range(model: ModelFile) -> Range:
 def _kept_promise(model: ModelFile) -> Range:
     """A last clamp holds with any coefficients, and in an edited file."""
     signature = model.signature
-    if (ends := promised_ends(signature)) == OPEN:
-        return ends
+    if not (signature.output.shape or Shape()).clamp:
+        return OPEN
+    ends = promised_ends(signature)
     reached = reach(model.point.program, signature, model.target.float_rules)
     return ends if is_within(reached, ends) else OPEN
 

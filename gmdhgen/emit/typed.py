@@ -90,12 +90,11 @@ def saturated(text: str, type: Int | None, wanted: Int | None) -> str:
     """A variable of one type, as the nearest value of another."""
     if type is None or wanted is None or type == wanted:
         return text
-    (least, most), (low, high), found = type.ends, wanted.ends, f"({c_type(wanted)}){text}"
+    (least, most), (low, high), found = type.ends, wanted.ends, text
     for sign, end, is_needed in ((">", high, most > high), ("<", low, least < low)):
         number = literal(end, wanted if end >= 2**31 else None).text()
-        if is_needed:
-            found = f"(({text} {sign} {number}) ? ({c_type(wanted)}){number} : {found})"
-    return found
+        found = f"(({text} {sign} {number}) ? {number} : {found})" if is_needed else found
+    return f"({c_type(wanted)}){found}"
 
 
 def balanced(values: Sequence[Expression], type: Int) -> list[Expression]:

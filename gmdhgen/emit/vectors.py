@@ -36,7 +36,9 @@ def is_ordinary(values: Values) -> NDArray[np.bool_]:
 def listed(values: Values) -> str:
     if values.dtype.kind == "f":
         return ", ".join(float_literal(float(value) + 0.0) for value in values)
-    return with_least_int32(", ".join(str(int(value)) for value in values))
+    return with_least_int32(
+        ", ".join(f"{int(value)}{'u' * bool(value >= 2**31)}" for value in values)
+    )
 
 
 def table_row(values: Values) -> list[str]:

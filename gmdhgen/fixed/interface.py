@@ -10,15 +10,18 @@ from msgspec.structs import replace
 from gmdhgen.arrays import Floats
 from gmdhgen.data.box import likely_box
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
-from gmdhgen.ir.operations import BITS, largest, limits
+from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import WORDS
 from gmdhgen.signature import (
-    MOST_FLOAT_COUNTS,
     Column,
     IntegerType,
     Range,
+    ScalarType,
     Signature,
+    integer_limits,
+    of_counts,
     outgrows_float,
+    type_name,
 )
 
 # A range gets 32 bits if 16 would leave it fewer counts than this, as one far from zero does.
@@ -28,6 +31,9 @@ _FAR_FROM_ZERO = 16
 _SCALES = (1e-30, 1e30)
 # An output with no declared range gets this share of its span to spare at each end.
 _OUTPUT_ROOM = 0.25
+# An input's type holds this share more than its range, so that a stray reading is clamped, and
+# does not wrap round in the call. Counts of a scale that gmdhgen chose are no readings.
+_TYPE_ROOM = {True: 1 / 64, False: 1 / 1024}
 # Whole numbers this few or this close together may be settings, with real values between.
 _FEW_SETTINGS = 16
 _NARROW_SPAN = 128
@@ -41,36 +47,55 @@ def with_scales(
     arithmetic: str,
     given: Mapping[str, float],
     settled: Mapping[str, float] = {},
+    types: Mapping[str, ScalarType] = {},
 ) -> Signature:
-    """`x` holds the inputs' values, `given` the user's scales, and `settled` those found before."""
+    """`x` holds the inputs' values. `given` and `types` are the user's, `settled` found before."""
     word, known = WORDS[arithmetic], {**settled, **given}
-    inputs = []
+    inputs, rooms = [], []
     for column, values in zip(signature.inputs, x.T, strict=True):
         scale = known[column.name] if column.name in known else _own_scale(column, values)
+        is_callers = column.name in given or scale == 1
+        column = replace(column, scalar=types.get(column.name))
         # An end that a float has moved must not pass for the column's own.
         whole = replace(column, observed=(float(values.min()), float(values.max())))
-        scaled = _scaled(whole, whole.range, scale, word, column.name in given)
+        scaled = _scaled(whole, whole.range, scale, word, is_callers)
         inputs.append(scaled if scaled.exact else _scaled(column, column.range, scale, word, False))
-    widest = _type_for([column.count_range for column in inputs])
-    output = signature.output
-    output = _scaled(
-        output, _reach(output, given), given.get(output.name), word, output.name in given
+        rooms.append(_TYPE_ROOM[is_callers])
+    type = _type_for([*map(_with_room, inputs, rooms)])
+    output = _output(
+        replace(signature.output, scalar=types.get(signature.output.name)), word, given
     )
     # Its answers then come from exact counts, and not through the float wrapper.
     output = replace(output, exact=any(column.exact for column in (*inputs, output)))
-    typed = Signature(tuple(replace(column, type=widest) for column in inputs), (output,))
-    return replace(typed, inputs=tuple(map(_widened, typed.inputs, likely_box(typed.held(x)).T)))
+    typed = Signature(tuple(replace(column, type=type) for column in inputs), (output,))
+    boxes = likely_box(typed.held(x)).T
+    return replace(typed, inputs=tuple(map(_widened, typed.inputs, boxes, rooms)))
 
 
-def _reach(output: Column, given: Mapping[str, float]) -> Range:
-    """Its range, and such room around that as 32 bits leave."""
-    low, high = output.range
-    room = 0.0 if output.declared else _OUTPUT_ROOM * (high - low)
-    least, most = np.array(limits("i32")) * given.get(output.name, math.inf)
-    return min(max(low - room, least), low), max(min(high + room, most), high)
+def _output(column: Column, word: str, given: Mapping[str, float]) -> Column:
+    """Its counts hold its range, and such room around that as its type leaves."""
+    low, high = column.range
+    room = 0.0 if column.declared else _OUTPUT_ROOM * (high - low)
+    scale = given.get(column.name)
+    least, most = np.array(_limits(column)) * (scale or 1) if scale else (-math.inf, math.inf)
+    reach = min(max(low - room, least), low), max(min(high + room, most), high)
+    column = _scaled(column, reach, scale, word, scale is not None)
+    return replace(column, type=_type_for([replace(column, declared=reach).count_range]))
 
 
-def _widened(column: Column, likely: Floats) -> Column:
+def _limits(column: Column) -> tuple[int, int]:
+    """Of the widest type that it may get."""
+    return integer_limits(column.scalar or "i32")
+
+
+def _with_room(column: Column, share: float) -> Range:
+    """A type that the user has named needs only to be told from the range."""
+    (low, high), (least, most) = column.count_range, _limits(column)
+    room = 1 if column.scalar else math.ceil(share * max(-low, high))
+    return max(low - room, least), min(high + room, most)
+
+
+def _widened(column: Column, likely: Floats, room: float) -> Column:
     """Inputs are clamped, and the next rows will reach a little further than the table's."""
     if column.widened:
         return column
@@ -80,8 +105,9 @@ def _widened(column: Column, likely: Floats) -> Column:
         likely = _with_least_room(likely, column)
     digits = _WIDENED_DIGITS - math.floor(math.log10(np.ptp(likely)))
     digits = min(digits, 0) if column.scale == 1 else digits
-    most = min(largest(str(column.type)), MOST_FLOAT_COUNTS) * column.step
-    low = max(round(math.floor(likely[0] * 10.0**digits) / 10.0**digits, digits), -most)
+    roomy = np.trunc(np.array(integer_limits(str(column.type))) * (1 - room))
+    least, most = of_counts(roomy.clip(*column.scalar_limits), column.step).tolist()
+    low = max(round(math.floor(likely[0] * 10.0**digits) / 10.0**digits, digits), least)
     high = min(round(math.ceil(likely[1] * 10.0**digits) / 10.0**digits, digits), most)
     return replace(column, widened=(min(low, column.observed[0]), max(high, column.observed[1])))
 
@@ -99,7 +125,8 @@ def _with_least_room(likely: Floats, column: Column) -> Floats:
 def _own_scale(column: Column, values: Floats) -> float | None:
     """A column of whole numbers goes in as it is."""
     numbers = np.append(values, column.range)
-    if (numbers % 1).any() or not _fits((numbers.min(), numbers.max()), "i32"):
+    ends = numbers.min(), numbers.max()
+    if (numbers % 1).any() or not (_fits(ends, "i32") or _fits(ends, "u32")):
         return None
     settings = len(np.unique(values[:10_000]))
     if settings > 2 and (settings <= _FEW_SETTINGS or np.ptp(numbers) < _NARROW_SPAN):
@@ -112,7 +139,9 @@ def _own_scale(column: Column, values: Floats) -> float | None:
     return 1.0
 
 
-def _scaled(column: Column, reach: Range, scale: float | None, word: str, is_given: bool) -> Column:
+def _scaled(
+    column: Column, reach: Range, scale: float | None, word: str, is_callers: bool
+) -> Column:
     """`reach` is what the counts must be able to hold."""
     size, span = max(map(abs, reach)), reach[1] - reach[0]
     if scale is None:
@@ -124,23 +153,36 @@ def _scaled(column: Column, reach: Range, scale: float | None, word: str, is_giv
     if not _SCALES[0] <= scale <= _SCALES[1]:
         raise GmdhgenError(f"--scale: {column.name}={scale:g} must lie between 1e-30 and 1e30")
     # The low bits of a scale of our own choice are worth little, unless they are all there is.
-    is_exact = outgrows_float(reach, scale) and (
-        is_given or scale == 1 or size > _FAR_FROM_ZERO * span > 0
-    )
+    is_far = size > _FAR_FROM_ZERO * span > 0
+    is_exact = outgrows_float(reach, scale) and (is_callers or is_far)
     column = replace(column, scale=float(scale), exact=is_exact)
-    if size / scale > 2**32 or not _fits(
-        held := replace(column, declared=reach).count_range, "i32"
-    ):
-        raise GmdhgenError(
-            f"--scale: {column.name!r} reaches {size:.12g}, which is too many counts of {scale:g} "
-            "for 32 bits; give a larger scale"
-        )
+    held = replace(column, declared=reach).count_range if size / scale < 2**33 else (0, math.inf)
+    if column.scalar and not _fits(held, column.scalar):
+        raise GmdhgenError(_misfit(column))
+    if not _fits(held, "i32"):
+        if not _fits(held, "u32"):
+            raise GmdhgenError(
+                f"--scale: {column.name!r} reaches {size:.12g}, which is too many counts of "
+                f"{scale:g} for 32 bits; give a larger scale"
+            )
+        column = replace(column, scalar="u32")
     if 0 < span < scale:
         raise GmdhgenError(
             f"--scale: all of {column.name!r} lies within one count of {scale:g}; "
             "the scale is what a count is worth, as in 0.01"
         )
-    return replace(column, type=_type_for([held]))
+    return column
+
+
+def _misfit(column: Column) -> str:
+    least, most = of_counts(np.array(column.scalar_limits), column.step)
+    counts = f" in counts of {column.step:g}" * (column.step != 1)
+    other = "a signed type" if column.range[0] < least == 0 else "a wider type"
+    return (
+        f"--type: {column.name!r} runs from {column.range[0]:.12g} to {column.range[1]:.12g}, and "
+        f"{type_name(column.scalar_type)}{counts} holds only {least:.12g} to {most:.12g}; "
+        f"give {other}, a larger --scale or a narrower --range"
+    )
 
 
 def _power_of_two(size: float, bits: int) -> float:
@@ -148,10 +190,11 @@ def _power_of_two(size: float, bits: int) -> float:
     return 2.0 ** (math.floor(math.log2(size * 1.001)) + 1 - bits) if size else 1.0
 
 
-def _type_for(ranges: Sequence[tuple[int, int]]) -> IntegerType:
-    return "i16" if all(_fits(ends, "i16") for ends in ranges) else "i32"
+def _type_for(ranges: Sequence[Range]) -> IntegerType:
+    types: tuple[IntegerType, ...] = ("i16", "i32", "i64")
+    return next(type for type in types if all(_fits(ends, type) for ends in ranges))
 
 
 def _fits(counts: Range, type: str) -> bool:
-    least, most = limits(type)
+    least, most = integer_limits(type)
     return least <= counts[0] and counts[1] <= most

@@ -16,7 +16,7 @@ def output_stage(builder: ProvingBuilder, at: int, bits: int, signature: Signatu
     low, high = output_limits(signature)
     at, bits = builder.shifted(at, min(bits, 0)), max(bits, 0)
     below, above = (
-        min(min(room, largest(type)) >> bits, largest(word))
+        min(min(room, largest(type), largest("i32")) >> bits, largest(word))
         for room in (middle - low, high - middle)
     )
     at = builder.resized(builder.confined(at, -below, above), type)
@@ -27,5 +27,10 @@ def output_limits(signature: Signature) -> tuple[int, int]:
     ends = np.array([*signature.output.range, *signature.output.observed])
     reach = _OUTPUT_REACH * np.ptp(ends) * np.array([-1, 1])
     counts = (np.sort(ends)[[0, -1]] + reach) / signature.output.step
-    low, high = np.clip(counts.round(), *limits(signature.output_type)).tolist()
+    low, high = (
+        counts.round()
+        .clip(*limits(signature.output_type))
+        .clip(*signature.output.scalar_limits)
+        .tolist()
+    )
     return int(low), int(high)

@@ -212,7 +212,9 @@ class Scaler:
         type, middle = self.graph.signature.output_type, column.middle_count
         low, high = output_limits(self.graph.signature)
         if not node.weights:
-            return builder.coefficient(min(max(round(node.constant) + middle, low), high), type)
+            # A coefficient has at most 32 bits, with its sign.
+            literal = builder.constant if type == "i64" else builder.coefficient
+            return literal(min(max(round(node.constant) + middle, low), high), type)
         terms = self._terms(node)
 
         def cost(bits: int) -> float:

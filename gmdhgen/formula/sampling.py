@@ -41,7 +41,7 @@ class Axis:
             raise GmdhgenError(f"--range: {given} is too wide or too narrow for a 32-bit float")
         if self.is_logarithmic and self.low <= 0:
             raise GmdhgenError(f"--log: {given} must lie above zero")
-        if self.step is not None and not size / 2**31 <= self.step <= self.high - self.low:
+        if self.step is not None and not size / 2**32 <= self.step <= self.high - self.low:
             raise GmdhgenError(
                 f"--scale: {given} must hold two counts of {self.step:g}, and fit in 32 bits"
             )

@@ -19,7 +19,8 @@ from gmdhgen.signature import nearest_count
 
 DTYPES: dict[str, type] = {"f32": np.float32, "i16": np.int16, "i32": np.int32, "bool": np.bool_}
 DTYPES |= {"index": np.intp, "sums": np.uint16, "u16": np.uint16}
-BITS = {"i16": 16, "i32": 32}
+DTYPES |= {"i64": np.int64}
+BITS = {"i16": 16, "i32": 32, "i64": 64}
 LITERALS = ("coefficient", "constant")
 SHIFTS = ("shift_left", "shift_right")
 
@@ -108,12 +109,16 @@ def scaled_kink(kind: str, scale: float) -> tuple[str, float]:
 
 
 def _types(*forms: str) -> frozenset[tuple[str, ...]]:
-    """N stands for any one type of number, and I for any one type of integer."""
+    """N stands for any one type of number, and I for any one type of integer to compute in.
+
+    W is an integer too, or the "i64" in which a uint32_t comes and goes.
+    """
     return frozenset(
-        tuple(form.replace("N", number).replace("I", integer).split())
+        tuple(form.replace("N", number).replace("I", integer).replace("W", wide).split())
         for form in forms
-        for number in ("f32", *BITS)
-        for integer in BITS
+        for number in ("f32", "i16", "i32")
+        for integer in ("i16", "i32")
+        for wide in BITS
     )
 
 
@@ -178,11 +183,11 @@ def _interpolation(operands: int, notation: str, meaning: str) -> Operation:
     )
 
 
-_TABLE_TYPES = (("f32", "f32"), ("I", "i16"), ("I", "i32"))
+_TABLE_TYPES = (("f32", "f32"), ("I", "i16"), ("I", "i32"), ("I", "i64"))
 _FLOAT, _INTEGER = ("float",), ("integer",)
 _ANY = _FLOAT + _INTEGER
 _LITERAL = Operation(
-    _types("N"),
+    _types("N", "W"),
     lambda run, op: np.full(len(run.rows), op.immediates[0], DTYPES[op.type]),
     immediates=1,
     price="literals",
@@ -191,7 +196,7 @@ _LITERAL = Operation(
 
 OPERATIONS = {
     "input": Operation(
-        _types("N"),
+        _types("N", "W"),
         lambda run, op: run.rows[:, int(op.immediates[0])],
         1,
         price="inputs",
@@ -200,7 +205,7 @@ OPERATIONS = {
     "coefficient": _LITERAL,
     "constant": _LITERAL,
     "add": Operation(
-        _types("N N N"),
+        _types("N N N", "W W W"),
         lambda run, op, a, b: a + b if op.type in BITS else run.floats.add(a, b),
         real=lambda _, a, b: a + b,
         slopes=lambda *_: (1.0, 1.0),
@@ -234,7 +239,7 @@ OPERATIONS = {
         networks=_INTEGER,
     ),
     "shift_left": Operation(
-        _types("I I"),
+        _types("W W"),
         lambda _, op, a: a << _bits(op),
         immediates=1,
         real=lambda op, a: a * 2.0 ** _bits(op),
@@ -244,7 +249,7 @@ OPERATIONS = {
         networks=_INTEGER,
     ),
     "shift_right": Operation(
-        _types("I I"),
+        _types("W W"),
         lambda _, op, a: a >> _bits(op),
         immediates=1,
         real=lambda op, a: (a + 0.5) / 2.0 ** _bits(op) - 0.5,
@@ -256,7 +261,7 @@ OPERATIONS = {
         networks=_INTEGER,
     ),
     "clamp": Operation(
-        _types("N N"),
+        _types("N N", "W W"),
         # NaN gives the low end.
         lambda _, op, a: np.minimum(
             np.where(a > op.immediates[0], a, op.immediates[0]), op.immediates[1]
@@ -271,7 +276,7 @@ OPERATIONS = {
         networks=_INTEGER,
     ),
     "resize": Operation(
-        _types("i16 i32", "i32 i16"),
+        _types("i16 i32", "i32 i16", "I i64", "i64 I"),
         lambda _, op, a: a,
         real=lambda _, a: a,
         slopes=lambda *_: (1.0,),
@@ -319,7 +324,7 @@ OPERATIONS = {
         networks=_ANY,
     ),
     "if_equal": Operation(
-        _types("f32 f32 f32 f32 f32", "I i16 i16 I I", "I i32 i32 I I"),
+        _types("f32 f32 f32 f32 f32", "W i16 i16 W W", "W i32 i32 W W", "W i64 i64 W W"),
         lambda _, *given: _if_equal(*given),
         real=_if_equal,
         slopes=lambda _, a, b, *values: (0.0, 0.0, a == b, a != b),
@@ -331,12 +336,14 @@ OPERATIONS = {
     ),
     # Around the network: the float wrapper and the range checks.
     "call": Operation(frozenset(), lambda run, _, *counts: run.call(np.array(counts).T)),
-    "round": Operation(_types("I f32"), lambda _, op, a: nearest_count(a)),
+    "round": Operation(_types("W f32"), lambda _, op, a: nearest_count(a)),
     "to_float": Operation(
-        _types("f32 I"), lambda run, _, a: run.floats.to_float(a.astype(np.int64))
+        _types("f32 W"), lambda run, _, a: run.floats.to_float(a.astype(np.int64))
     ),
     "within": Operation(
-        _types("bool N"), lambda _, op, a: (a >= op.immediates[0]) & (a <= op.immediates[1]), 2
+        _types("bool N", "bool W"),
+        lambda _, op, a: (a >= op.immediates[0]) & (a <= op.immediates[1]),
+        2,
     ),
     "and": Operation(_types("bool bool bool"), lambda _, op, a, b: a & b, commutes=True),
     # A classifier's. They are checked and priced together, as a `Classifier`.

@@ -54,6 +54,9 @@ class Ranges:
         # One spelling of the product cannot take the most negative number.
         factors = op.operands if op.kind == "mul_high" else ()
         fits = limits(op.type)[0] <= low and high <= limits(op.type)[1]
+        if op.type == "i64" and op.operands:
+            # The C has no such type, only uint32_t and int32_t.
+            fits = (low >= 0 and high < 2**32) or (low >= -(2**31) and high < 2**31)
         if not fits or any(self.size(at) > largest(op.type) for at in factors):
             raise OverflowError(f"v{len(self.of)} ({op.kind}) may overflow")
         self.of.append(intervals)

@@ -82,14 +82,21 @@ def every_input(
 
 
 def promised_ends(signature: Signature) -> Range:
-    """Those of --clamp and of the output's --range, rounded inwards to counts or floats."""
+    """Those of --clamp, the output's --range and its type, rounded inwards to counts or floats."""
     output = signature.output
-    if not (output.shape and output.shape.clamp):
-        return OPEN
-    low, high = output.shape.clamp
+    low, high = (output.shape and output.shape.clamp) or OPEN
     if output.type:
-        counts = np.clip(np.array([low, high]) / output.step, *limits(output.type))
-        return math.ceil(counts[0] - 1e-6), math.floor(counts[1] + 1e-6)
+        counts = np.clip(np.array([low, high]) / output.step, *output.scalar_limits)
+        rounded = math.ceil(counts[0] - 1e-6), math.floor(counts[1] + 1e-6)
+        # An end that nothing asks for is open, unless the caller's type is the narrower.
+        own = np.clip(rounded, *limits(output.type)).tolist()
+        sides = zip(own, (low, high), limits(output.type), strict=True)
+        low, high = (
+            asked if math.isinf(asked) and end == last else end for end, asked, last in sides
+        )
+        return low, high
+    if (low, high) == OPEN:
+        return OPEN
     ends, inward = np.array([low, high], np.float32), np.array([np.inf, -np.inf], np.float32)
     is_outside = np.array([float(ends[0]) < low, float(ends[1]) > high])
     low, high = np.where(is_outside, np.nextafter(ends, inward), ends).tolist()

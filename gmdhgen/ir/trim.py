@@ -5,7 +5,7 @@ Firmware in the field holds the structure that results, so these rules must neve
 
 import math
 from collections import Counter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -14,8 +14,8 @@ from gmdhgen.ir.operations import BITS, KINKS, SHIFTS, largest, limits
 from gmdhgen.ir.outputs import cone, joined
 from gmdhgen.ir.program import WORDS, Function, Program
 from gmdhgen.ir.ranges import Ranges
-from gmdhgen.ir.reach import clamped, last_clamp, promised_ends
-from gmdhgen.signature import Signature
+from gmdhgen.ir.reach import clamped, is_within, last_clamp, promised_ends
+from gmdhgen.signature import Range, Signature
 
 # An integer correction is worked out this finely, and then rounded to the nearest count.
 _FINER_BITS = 3
@@ -60,6 +60,13 @@ def _refittable(
     """A promised range comes after the trim. So does an implied one, with its ends let loose."""
     if signature.output.implied is None:
         return _trimmed(core, signature, word) if is_due else core, 0
+    if word and BITS[core.type] > BITS[word]:
+        # No coefficient can hold its ends, so an implied range stays before the trim.
+        trimmed = _in_32_bits if core.type == "i64" else _trimmed
+        core, promise = trimmed(core, signature, word) if is_due else core, promised_ends(signature)
+        last = core.ops[core.result]
+        is_held = last.kind == "clamp" and is_within(cast(Range, last.immediates), promise)
+        return core if is_held else clamped(core, promise), 0
     last, promise = core.ops[core.result], promised_ends(signature)
     inner = cone(core, last.operands[0]) if last.kind == "resize" else core
     at, ends = last_clamp(inner, signature)
@@ -75,6 +82,22 @@ def _refittable(
     for kind, end in loose:
         at = builder.apply(kind, at, builder.coefficient(end, core.type))
     return clamped(builder.finish(at), promise), len(loose)
+
+
+def _in_32_bits(core: Function, signature: Signature, word: str | None) -> Function:
+    """No coefficient has 64 bits, so a uint32_t is trimmed as its distance from the middle."""
+    middle, builder = 2**31 * (signature.output.scalar_type == "u32"), Builder()
+
+    def moved(at: int, by: int) -> int:
+        return builder.add(at, builder.constant(by, "i64")) if by else at
+
+    builder.ops = list(core.ops)
+    signed = builder.finish(builder.apply("resize", moved(core.result, -middle), type="i32"))
+    if (trimmed := _trimmed(signed, signature, word)) is signed:
+        return core
+    builder = Builder()
+    builder.ops = list(trimmed.ops)
+    return builder.finish(moved(builder.apply("resize", trimmed.result, type="i64"), middle))
 
 
 def _with_shared_fixed(core: Function) -> Function:

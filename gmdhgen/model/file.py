@@ -207,7 +207,10 @@ def _check_interface(program: Program, signature: Signature) -> None:
     is_typed = len(types) == 1 and program.core.type == signature.output_type
     arithmetic = cast(Arithmetic, program.arithmetic)
     own = integer_program(program.core, signature, arithmetic)
-    if not is_typed or replace(own, external=program.external, bounds=program.bounds) != program:
+    if not is_typed or (own.functions, own.exact_scales) != (
+        program.functions,
+        program.exact_scales,
+    ):
         raise ValueError("a program does not match the signature")
 
 

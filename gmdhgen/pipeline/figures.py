@@ -16,7 +16,7 @@ from gmdhgen.model.outputs import binding, each_output
 from gmdhgen.model.ratios import binding_output, by_output, error_ratio
 from gmdhgen.pipeline.shapes import shape_figures
 from gmdhgen.selection.criteria import compound_error
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Signature, type_name
 
 _CLASSIC_OPERATIONS = 5
 
@@ -66,7 +66,8 @@ def _interface(signature: Signature) -> dict[str, Any]:
     return {
         "input_type": f"int{BITS[signature.input_type]}_t",
         "output_type": f"int{BITS[signature.output_type]}_t",
-        "scales": {column.name: column.scale for column in signature.inputs + signature.outputs},
+        "types": {column.name: type_name(column.scalar_type) for column in signature.columns},
+        "scales": {column.name: column.scale for column in signature.columns},
     }
 
 

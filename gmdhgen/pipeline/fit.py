@@ -1,17 +1,21 @@
 """From a table or a formula, and options, to a model."""
 
+import dataclasses
 import warnings
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from gmdhgen.chips.target import Target
 from gmdhgen.data.sources import open_table
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.formula.source import Source
 from gmdhgen.model.file import ModelFile, judged
-from gmdhgen.options import FitOptions
+from gmdhgen.options import Arithmetic, FitOptions
+from gmdhgen.pipeline.arithmetic import cheapest_integers, in_integers, outgrows_16_bits, with_types
 from gmdhgen.pipeline.bench import Bench, bench_for
 from gmdhgen.pipeline.chips import clocked_target
 from gmdhgen.pipeline.examiners.chip import ChipExaminer
@@ -20,7 +24,7 @@ from gmdhgen.pipeline.original import original_cost
 from gmdhgen.pipeline.output_options import for_one_output, output_names
 from gmdhgen.pipeline.several import SeveralOutputs, each_warning_once, opened_tasks
 from gmdhgen.pipeline.solve import Aim, solve
-from gmdhgen.pipeline.task import opened_task
+from gmdhgen.pipeline.task import Task, opened_task
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.settling import Front
 
@@ -36,16 +40,42 @@ def fit(
     bench = bench_for(options, target)
     if not isinstance(source, Source):
         source = _opened(source, options)
-    with ExitStack() as stack:
-        if len(names := output_names(source, options.predict)) > 1:
-            stack.enter_context(each_warning_once())
-            tasks = opened_tasks(source, names, options, target, checking, stack)
-            return _solved(SeveralOutputs(tasks, progress), bench, measuring)
-        options = for_one_output(source, options)
-        if isinstance(source, Source) and names:
-            source = source.picking(names, 0)
-        task = stack.enter_context(opened_task(source, options, target, checking))
-        return _solved(OneOutput(task, progress), bench, measuring)
+    names, opened = output_names(source, options.predict), source
+    options = with_types(source, names, options)
+
+    def fitted(arithmetic: Arithmetic | None, may_decline: bool = False) -> ModelFile | None:
+        with ExitStack() as stack:
+            own = dataclasses.replace(options, arithmetic=arithmetic)
+            tasks = _tasks(opened, names, own, target, checking, stack)
+            if may_decline and any(
+                outgrows_16_bits(t.signature.output, t.goal.budget) for t in tasks
+            ):
+                return None
+            job = SeveralOutputs(tasks, progress) if tasks[1:] else OneOutput(tasks[0], progress)
+            return _solved(job, bench, measuring)
+
+    if in_integers(source, names, options):
+        return cheapest_integers(fitted, target)
+    model = fitted(options.arithmetic)
+    assert model
+    return model
+
+
+def _tasks(
+    source: Table | Source,
+    names: Sequence[str],
+    options: FitOptions,
+    target: Target,
+    checking: Progress,
+    stack: ExitStack,
+) -> Sequence[Task]:
+    if len(names) > 1:
+        stack.enter_context(each_warning_once())
+        return opened_tasks(source, names, options, target, checking, stack)
+    options = for_one_output(source, options)
+    if isinstance(source, Source) and names:
+        source = source.picking(names, 0)
+    return [stack.enter_context(opened_task(source, options, target, checking))]
 
 
 def _solved(job: OneOutput | SeveralOutputs, bench: Bench | None, measuring: Progress) -> ModelFile:

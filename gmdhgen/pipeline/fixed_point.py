@@ -12,7 +12,7 @@ from gmdhgen.errors import GmdhgenWarning
 from gmdhgen.fixed.interface import with_scales
 from gmdhgen.options import FitOptions
 from gmdhgen.quantities import counted
-from gmdhgen.signature import Signature
+from gmdhgen.signature import Signature, scalar_named
 
 _SUMS_AND_PRODUCTS = 20
 _INPUTS = 3
@@ -27,21 +27,24 @@ def fixed_point_signature(
     steps: Mapping[str, float],
 ) -> Signature:
     """Refuses an arithmetic that the chip cannot do. `steps` are those of a formula's inputs."""
+    named = by_column("--type", options.types, signature.names)
+    types = {name: scalar_named(type) for name, type in named.items()}
     fixed, floating = (
         typical_cycles(target, _SUMS_AND_PRODUCTS, _SUMS_AND_PRODUCTS, arithmetic, _INPUTS)
-        for arithmetic in (options.arithmetic, "float32")
+        for arithmetic in (options.used_arithmetic, "float32")
     )
-    given = by_column("--scale", options.scales, [*signature.input_names, signature.output.name])
-    scaled = with_scales(signature, data.x, options.arithmetic, given, steps)
-    if fixed > floating:
+    given = by_column("--scale", options.scales, signature.names)
+    scaled = with_scales(signature, data.x, options.used_arithmetic, given, steps, types)
+    # With types of their own, the columns leave no choice of floats.
+    if fixed > floating and not types:
         message = (
-            f"{options.arithmetic} is slower than float32 on {target.name}: "
+            f"{options.used_arithmetic} is slower than float32 on {target.name}: "
             f"it takes about {fixed / floating:.1f} times as long"
         )
         warnings.warn(message, GmdhgenWarning, stacklevel=2)
-    elif fixed > _NO_GAIN * floating:
+    elif fixed > _NO_GAIN * floating and not types:
         message = (
-            f"{options.arithmetic} gains little on {target.name}, "
+            f"{options.used_arithmetic} gains little on {target.name}, "
             "and is slower than float32 for a model with few sums"
         )
         warnings.warn(message, GmdhgenWarning, stacklevel=2)

@@ -51,7 +51,9 @@ def formula_fit(source: Source, options: FitOptions, checking: Progress) -> Iter
     ranges = [(name, ends) for name, ends in options.ranges.items() if name != output]
     if not ranges:
         hint = "; name the output otherwise with --predict" * (output in options.ranges)
-        raise GmdhgenError(f"{source.label}: give each input a --range INPUT=LO:HI{hint}")
+        raise GmdhgenError(
+            f"{source.label}: give each input a --range INPUT=LO:HI or a --type{hint}"
+        )
     axes = axes_of(ranges, options.log, output, options.scales)
     with source.opened([axis.name for axis in axes], _MOST_ENDINGS) as formula:
         yield FormulaFit(source, formula, axes, replace(options, predict=output), checking)
@@ -94,7 +96,7 @@ class FormulaFit:
             options.rows and int(options.rows),
         )
         axes = _with_whole_parameters(formula, axes)
-        if options.arithmetic != "float32":
+        if options.used_arithmetic != "float32":
             axes = _with_counts(axes, options)
         self.steps = {axis.name: axis.step for axis in axes if axis.step}
         self.check = Check(formula, axes, checking, options.effort == "thorough")
@@ -164,5 +166,5 @@ def _with_counts(axes: list[Axis], options: FitOptions) -> list[Axis]:
     steps = {axis.name: axis.step for axis in axes if axis.step}
     with warnings.catch_warnings(action="ignore"):
         signature = describe(rows, names, str(options.predict), options)
-        columns = with_scales(signature, x, options.arithmetic, steps).inputs
+        columns = with_scales(signature, x, options.used_arithmetic, steps).inputs
     return [replace(axis, step=column.scale) for axis, column in zip(axes, columns, strict=True)]

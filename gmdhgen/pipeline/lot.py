@@ -94,7 +94,9 @@ def lot_points(
     progress: Progress,
 ) -> list[Point]:
     units = Units.of([part.at_most(_MOST_ROWS) for part in parts.values()], goal.budget)
-    judge = Judge(units, list(parts), column, signature, goal, options.arithmetic, options.seed)
+    judge = Judge(
+        units, list(parts), column, signature, goal, options.used_arithmetic, options.seed
+    )
     sample = [*parts.values()]
     sample = [sample[at].at_most(_SEARCHED_ROWS) for at in spread(len(sample), _SEARCHED_UNITS)]
     searched, (centres, radii) = Units.of(sample, goal.budget), centres_and_radii(signature)
@@ -102,13 +104,17 @@ def lot_points(
     def cycles(function: Function) -> float:
         used = function.used_inputs()
         adds = function.adds + int(np.count_nonzero(centres[used]))
-        return typical_cycles(goal.target, adds, function.muls, options.arithmetic, len(used))
+        return typical_cycles(goal.target, adds, function.muls, options.used_arithmetic, len(used))
 
     points: list[Point] = []
     # Threads change the order of a matrix product's sums, and with it the model.
     with threadpool_limits(1), np.errstate(all="ignore"):
         scaled = searched.seen_as((searched.x - centres) / radii)
-        bits = BITS[WORDS[options.arithmetic]] if options.arithmetic in WORDS else _FLOAT_BITS
+        bits = (
+            BITS[WORDS[options.used_arithmetic]]
+            if options.used_arithmetic in WORDS
+            else _FLOAT_BITS
+        )
         found = LotSearch(scaled, options.effort, bits).run(lambda done: progress(0.7 * done))
         found.sort(key=lambda each: (cycles(each.structure.function), each.score))
         least = np.inf

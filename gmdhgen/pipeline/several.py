@@ -249,7 +249,10 @@ class SeveralOutputs:
             yield [*choices[:last], point, *choices[last + 1 :]]
 
     def _whole(self, points: Sequence[Point]) -> Point:
-        cores, arithmetic = [point.program.core for point in points], self.task.options.arithmetic
+        cores, arithmetic = (
+            [point.program.core for point in points],
+            self.task.options.used_arithmetic,
+        )
         program = whole_program(cores, self.signature, arithmetic, self.start.shares_coefficients)
         return whole_point(points, program, price(program, self.goal.target), self.budget)
 

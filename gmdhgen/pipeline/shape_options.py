@@ -117,7 +117,9 @@ def _contradictions(shape: Shape, signature: Signature) -> Iterator[str]:
     ):
         yield f"{flag} must run from low to high, over at least a count"
     least, most = (
-        np.array(limits(output.type)) * output.step if output.type else (-math.inf, math.inf)
+        np.clip(limits(output.type), *output.scalar_limits) * output.step
+        if output.type
+        else (-math.inf, math.inf)
     )
     for pin in shape.pins:
         if not low <= pin.value <= high:

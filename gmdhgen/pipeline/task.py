@@ -43,7 +43,7 @@ class Task(NamedTuple):
     checking: Progress
 
     def no_model(self) -> GmdhgenError:
-        name, arithmetic = self.signature.output.name, self.options.arithmetic
+        name, arithmetic = self.signature.output.name, self.options.used_arithmetic
         return GmdhgenError(f"{self.table.label}: no model of {name!r} fits in {arithmetic}")
 
 
@@ -76,7 +76,7 @@ def _task(
     units = {} if options.per_unit is None else read_lot(table, options.per_unit, data, kept)
     if units:
         signature = with_room_for_new_units(signature, [*units.values()])
-    if options.arithmetic != "float32":
+    if options.used_arithmetic != "float32":
         steps = formula.steps if formula else {}
         signature = fixed_point_signature(signature, data, target, options, steps)
         # With a row for every count, no further rows are to come.

@@ -16,7 +16,7 @@ from gmdhgen.run.harness import DRIVER
 from gmdhgen.run.toolchain import c_names, host_compiler, run_tool, workshop
 from gmdhgen.signature import Signature
 
-_C_TYPES = {"f32": "float", "i16": "int16_t", "i32": "int32_t", "bool": "uint8_t"}
+_C_TYPES = {"f32": "float", "i16": "int16_t", "i32": "int32_t", "i64": "int64_t", "bool": "uint8_t"}
 
 
 class Library:

@@ -50,7 +50,7 @@ def searched_points(
             train,
             judged,
             basis,
-            options.arithmetic,
+            options.used_arithmetic,
             options.polynomial,
             is_complete,
             validation.lattice,

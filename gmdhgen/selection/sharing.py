@@ -134,7 +134,8 @@ def _distinct(core: Function, places: Sequence[int], values: Floats) -> list[int
     taken = [at for at, op in enumerate(core.ops) if op.kind == "input" and np.ptp(values[at])]
     inputs = len(taken)
     for at in sorted(places, key=rank):
-        if core.ops[at].kind in LITERALS or not 0 < np.ptp(values[at]) < 1e30:
+        is_plain = core.ops[at].kind not in LITERALS and core.ops[at].type != "i64"
+        if not is_plain or not 0 < np.ptp(values[at]) < 1e30:
             continue
         if np.abs(np.atleast_2d(np.corrcoef(values[[at, *taken]]))[0, 1:]).max(initial=0) < _ALIKE:
             taken.append(at)

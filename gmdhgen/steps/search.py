@@ -94,6 +94,9 @@ def step_teacher(job: Job) -> Teacher | None:
     # With no limit, the description length chooses, and that never pays for so many entries.
     if evaluator.is_complete or not (budget.limits_error or budget.limits_cost):
         return None
+    # Their levels and their sum are signed.
+    if "i64" in (signature.input_type, signature.output_type):
+        return None
     if len((signature.output.shape or Shape()).directions) == len(signature.inputs):
         return None
     random = np.random.default_rng([*job.seed, 1])
