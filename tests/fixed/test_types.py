@@ -16,9 +16,10 @@ from gmdhgen.chips.target import load_target
 from gmdhgen.emit.self_test import self_test_files
 from gmdhgen.fixed.interface import with_scales
 from gmdhgen.model.file import read_model
+from gmdhgen.pipeline.bench import timed_job
 from gmdhgen.pipeline.chips import repriced
 from gmdhgen.pipeline.export import sources
-from gmdhgen.run.chip import run_on_chip
+from gmdhgen.run.chip import run_harness, run_on_chip
 from gmdhgen.signature import Column, Signature
 from tests.support import ROOT, STRICT, write_table
 from tests.toolchains import require_chip, require_program
@@ -136,6 +137,20 @@ def test_coefficients_can_be_external_whatever_the_types(type):
         lambda a: min(a / 230, 1) * most, target="uno", types=types, max_abs_error=limit, **quick
     )
     assert model.verify(coefficients="external")["mismatches"] == 0
+
+
+@pytest.mark.parametrize("chip", ["mcs51", "atmega328p"])
+def test_the_functions_on_arrays_take_no_memory_unless_they_are_called(chip):
+    require_chip(chip)
+    file = repriced(read_model(SAMPLE.with_name("fixed-v1.json")), load_target(chip))
+    texts = sources(file, "model")
+    bare = re.sub(r"#ifndef MODEL_WRAPPER.*#undef MODEL_WRAPPER", "", texts["model.h"], flags=re.S)
+    assert "predict" not in bare
+    whole, alone = (
+        run_harness(chip, timed_job(file, texts | {"model.h": header}, np.ones((1, 2)))[0])
+        for header in (texts["model.h"], bare)
+    )
+    assert (whole.flash_bytes, whole.ram_bytes) == (alone.flash_bytes, alone.ram_bytes)
 
 
 def test_parameters_shun_the_words_of_c_and_cpp(cli):
