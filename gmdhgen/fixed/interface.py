@@ -32,7 +32,7 @@ _SCALES = (1e-30, 1e30)
 # An output with no declared range gets this share of its span to spare at each end.
 _OUTPUT_ROOM = 0.25
 # An input's type holds this share more than its range, so that a stray reading is clamped, and
-# does not wrap round in the call. Counts of a scale that gmdhgen chose are no readings.
+# does not wrap round in the call. A power of two, as gmdhgen chooses, is meant to fill the type.
 _TYPE_ROOM = {True: 1 / 64, False: 1 / 1024}
 # Whole numbers this few or this close together may be settings, with real values between.
 _FEW_SETTINGS = 16
@@ -60,7 +60,7 @@ def with_scales(
         whole = replace(column, observed=(float(values.min()), float(values.max())))
         scaled = _scaled(whole, whole.range, scale, word, is_callers)
         inputs.append(scaled if scaled.exact else _scaled(column, column.range, scale, word, False))
-        rooms.append(_TYPE_ROOM[is_callers])
+        rooms.append(_TYPE_ROOM[scaled.step == 1 or math.frexp(scaled.step)[0] != 0.5])
     type = _type_for([*map(_with_room, inputs, rooms)])
     output = _output(
         replace(signature.output, scalar=types.get(signature.output.name)), word, given

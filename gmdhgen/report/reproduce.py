@@ -13,7 +13,7 @@ from gmdhgen.model.file import FormulaDigest, ModelFile
 from gmdhgen.options import Reading, flag
 from gmdhgen.quantities import exact_text, scale_text
 from gmdhgen.report.subject import Subject
-from gmdhgen.signature import Signature, type_name
+from gmdhgen.signature import Signature, outgrows_float, type_name
 
 # A model file holds no path, so these stand for the files that the page was not given.
 TABLE, FITTED_TABLE, VALIDATION, CHIP = "TABLE", "FITTED_TABLE", "VALIDATION_TABLE", "CHIP.toml"
@@ -161,7 +161,11 @@ def _data(model: ModelFile) -> Iterator[tuple[str, str]]:
             yield "range", f"{column.name}={':'.join(map(exact_text, column.declared))}"
         if column.scalar is not None:
             yield "type", f"{column.name}={type_name(column.scalar)[:-2]}"
-        if column.scale is not None:
+        # Such counts would be exact if their scale were given, so it was chosen.
+        is_own = not column.exact and outgrows_float(
+            column.declared or column.observed, column.step
+        )
+        if column.scale is not None and (signature.has_classes or not is_own):
             yield "scale", f"{column.name}={scale_text(column.scale)}"
     if basis.kind == "validation":
         yield "validation", VALIDATION

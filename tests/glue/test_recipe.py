@@ -59,7 +59,7 @@ def test_build_alone_rebuilds_every_model_from_any_folder(cli, project, monkeypa
     assert built.status == 0
     assert [each["output"] for each in json.loads(built.out).values()] == ["area", "edge"]
     made = project / "made"
-    assert "w: width, in mm" in (made / "area.h").read_text()
+    assert "w  width, in mm" in (made / "area.h").read_text()
     assert "area, in mm2" in (made / "area.h").read_text()
     assert [path.name for path in made.glob("*_self_test.c")] == ["edge_self_test.c"]
     assert stored(made / "area.json")["budget"]["max_cycles"] == 1e6

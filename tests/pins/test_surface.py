@@ -42,7 +42,9 @@ def test_nothing_that_was_released_is_gone_or_newly_required(part, tmp_path, mon
 def test_the_manual_lists_every_json_key(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # The keys of these are a user's own columns, classes and units.
-    by_name = r"(scales|labels|parents|recall|classes|units|aliases|inputs|\w+_input|reverses_at)"
+    by_name = (
+        r"(scales|types|labels|parents|recall|classes|units|aliases|inputs|\w+_input|reverses_at)"
+    )
     paths = (re.sub(rf"\.{by_name}\.[^.]+", r".\1", fact) for fact in facts("json"))
     keys = {path.rpartition(".")[2] for path in paths}
     assert "cycles_max" in keys
