@@ -84,7 +84,25 @@ def with_additions(
     for counted, shapes, (_, samples, bases, is_uneven) in stages:
         models, plain = measured(samples(arithmetic)), measured(bases(arithmetic) if bases else ())
         prices = _with(prices, _fitted(prices, counted, shapes, models, plain, is_uneven))
-    return prices.tables
+    if not runs:
+        return prices.tables
+    return replace(prices.tables, scatter=_scatter(prices, [*runs.values()]))
+
+
+def _scatter(
+    prices: PriceList, runs: Sequence[tuple[SampleModel, Measurement]]
+) -> tuple[float, float]:
+    """Of the samples on the dear side of the median, since an excess does no harm."""
+    misses = []
+    for sample, run in runs:
+        program = sample.program
+        shape = Shape(program, prices.tables.shifts)
+        cycles = shape.total(prices, "glue") + operand_cycles(program, prices, sample.core_rows)
+        real = np.array([run.cycles.max(), run.flash_bytes - program.core.table_bytes])
+        misses.append((real - [cycles.max(), shape.total(prices, "flash")]) / np.sqrt(real))
+    above = (np.array(misses) - np.median(misses, axis=0)).clip(min=0)
+    cycles, flash = np.sqrt(2 * np.mean(above**2, axis=0)).round(2).tolist()
+    return cycles, flash
 
 
 def _with(prices: PriceList, more: Mapping[Figure, Table]) -> PriceList:

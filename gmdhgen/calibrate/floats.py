@@ -31,7 +31,7 @@ _CHAINED = [(48, 2)]
 
 _BODY = ["call", "adds", "muls", "literals", "inputs", "held", "saved", "frame", "spills"]
 _GLUE = [*_BODY, "far_spills"]
-_FLASH = [*_GLUE, "library", "add_routine", "subtract_routine", "mul_routine", "checks", "bounds"]
+_FLASH = [*_GLUE, "library", "add_routine", "subtract_routine", "mul_routine"]
 _LEAST_RAM = {"call": 0, "library": 0, "inputs": 0, "shared": 0, "saved": 0, "peak": 4}
 
 

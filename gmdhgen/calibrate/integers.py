@@ -37,10 +37,9 @@ _BODY = ["call", "adds", "muls", "offsets", "long_offsets", "clamp_ends", "long_
 _BODY += ["shifts", "long_shifts", "large_literals", "larger_literals", "largest_literals"]
 _BODY += ["saved", "frame", "spills"]
 # For many samples. With fewer, these would follow the scatter.
-_DETAILS = [*_BODY, "inputs", "loaded_ends", "large_offsets", "lone_shifts"]
+_DETAILS = [*_BODY, "inputs", "late_inputs", "loaded_ends", "large_offsets", "lone_shifts"]
 _OUTLINE = ["call", "adds", "muls", "clamp_ends", "shifts", "spills"]  # for a few samples
-_CHECKS = ["checks", "long_checks", "bounds"]
-_LEAST_RAM = {"call": 0, "inputs": 0, "long_clamp_ends": 0, "shared": 0, "saved": 0, "peak": 2}
+_LEAST_RAM = {"call": 0, "inputs": 0, "late_inputs": 0, "long_clamp_ends": 0, "shared": 0, "saved": 0, "peak": 2}
 # More than in float, where the library's routines hide the compiler's use of registers.
 _MARGIN = 0.045
 
@@ -63,7 +62,7 @@ def calibrate_integers(meter: Meter, arithmetic: Arithmetic, given: FixedPoint) 
         shifts=shifts,
         glue={"shift_cycles": 1.0},
         typical={},
-        flash=fitter.flash([*body, *_CHECKS], runs),
+        flash=fitter.flash(body, runs),
         ram=fitter.ram(_LEAST_RAM, runs),
     )
     # Calibration reads no rough price, so the two times play no part.

@@ -85,7 +85,8 @@ _BETWEEN_OPERATIONS = {
     "frame": _NIL,  # once, if any value is on the stack
     "spills": _NIL,  # stores and loads of values on the stack,
     "far_spills": _NIL,  # and those beyond near_slots
-    "bounds": _NIL,  # the distinct bounds that in_range tests, other than 0
+    # Older files price the range checks, which are now in the header and no longer counted.
+    **dict.fromkeys(("checks", "long_checks", "bounds"), _NIL),
 }
 
 # Closed: stored tables leave these out where they are 0, so a name added here would be free.
@@ -102,7 +103,6 @@ ORIGINAL: dict[Family, dict[str, Rough]] = {
         "inputs": Rough(ram=2),  # those that are used
         "shared": Rough(ram=3),  # computed values that are read more than once
         "peak": Rough(ram=4),  # the most values that are held at once
-        "checks": Rough(flash=180),  # inputs that in_range tests
     },
     # Long means 32 bits in fixed16.
     "integer": {
@@ -114,8 +114,7 @@ ORIGINAL: dict[Family, dict[str, Rough]] = {
         "inputs": Rough(4, flash=100, ram=4),
         "shared": Rough(ram=4),
         "peak": Rough(ram=4),
-        "checks": Rough(flash=100),
-        "long_checks": _NIL,
+        "late_inputs": _NIL,  # those after the first eight bytes; older C took an array
         "offsets": Rough(2),  # sums with a literal
         "long_offsets": Rough(4),
         "large_offsets": _NIL,  # those whose literal is beyond 12 bits

@@ -55,7 +55,10 @@ class _Tables(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
 
 class Prices(_Tables, frozen=True, kw_only=True):
-    margin: _Margin  # the share that is added to the slowest row's cycles
+    margin: _Margin  # the share that is added to the slowest input's cycles
+    # How far the samples' cycles, and their bytes of code, lay above what the prices give. Errors
+    # of many counts add up at random, so it is a deviation over the square root of the figure.
+    scatter: tuple[_Extra, _Extra] = (0.0, 0.0)
     add: Table = {}  # cycles that follow a sum's operands,
     mul: Table = {}  # and a product's
     shifts: ShiftCycles = {}

@@ -25,6 +25,8 @@ from gmdhgen.ir.subnormals import flushed, subnormal_hazards
 _ROWS_COVERED = 1000
 # In cycles: a few instructions more or less are a large share of a short integer function.
 _LEAST_MARGIN = 10
+# Fitted models scatter more than the samples that the prices were fitted to.
+_CYCLES_DEVIATIONS, _FLASH_DEVIATIONS = 2.0, 2.0
 # What a subnormal number adds to a product where that was not measured, as a share of its time.
 _ROUGH_SUBNORMAL = 5.5
 _HALF_NORMAL_DEVIATION = math.sqrt(1 - 2 / math.pi)
@@ -75,7 +77,7 @@ def price(program: Program, target: Target, *, is_quick: bool = False) -> Cost:
     core, prices = program.core, target.price_list(program.arithmetic)
     shape = Shape(program, prices.tables.shifts)
     glue, flash, ram = (shape.total(prices, figure) for figure in FIGURES)
-    flash += core.table_bytes
+    flash += _FLASH_DEVIATIONS * prices.tables.scatter[1] * math.sqrt(flash) + core.table_bytes
     if program.is_classifier or is_lone_table(core):
         cycles = _with_margin(glue, prices)
     elif not is_quick:
@@ -162,7 +164,9 @@ def _added_counts(shape: Shape, prices: PriceList) -> dict[str, int]:
 
 def _with_margin(cycles: float, prices: PriceList) -> float:
     least = 0 if prices.family == "float" else _LEAST_MARGIN
-    return max(cycles * (1 + prices.tables.margin), cycles + least)
+    spare = cycles * prices.tables.margin
+    spare += _CYCLES_DEVIATIONS * prices.tables.scatter[0] * math.sqrt(max(cycles, 0))
+    return cycles + max(spare, least)
 
 
 def _rounded_up(*figures: float) -> Cost:

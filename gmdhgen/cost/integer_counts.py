@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 
 from gmdhgen.chips.prices import ShiftCycles
 from gmdhgen.ir.operations import BITS, LITERALS, SHIFTS, limits
-from gmdhgen.ir.program import IN_RANGE_FIXED, WORDS, Function, Program
+from gmdhgen.ir.program import WORDS, Function, Program
 
 # The kinds that are counted here, by their operands and types.
 INTEGER_KINDS = ("add", "mul_high", "clamp", *SHIFTS)
+# Parameters beyond these come on the stack, or in registers that a function must keep.
+_EARLY_BITS = 64
 _LITERAL_BITS = {"large_literals": 8, "larger_literals": 12, "largest_literals": 16}
 
 
@@ -45,11 +47,8 @@ def integer_counts(program: Program, shifts: ShiftCycles) -> Counter[str]:
             counts["shift_cycles"] += sum(table[bits - 1 : bits])
     for name, bits in _LITERAL_BITS.items():
         counts[name] = sum(abs(literal) >= 2 ** (bits - 1) for literal in literals)
-    checks = [op for op in program.functions[IN_RANGE_FIXED].ops if op.kind == "within"]
-    type = program.functions[IN_RANGE_FIXED].ops[0].type
-    counts["checks"] = len(checks)
-    counts["long_checks"] = len(checks) * (BITS[type] > BITS[word])
-    counts["bounds"] = sum(end not in (0, *limits(type)) for op in checks for end in op.immediates)
+    inputs = (op for op in ops if op.kind == "input")
+    counts["late_inputs"] = sum(op.immediates[0] * BITS[op.type] >= _EARLY_BITS for op in inputs)
     return counts
 
 

@@ -10,7 +10,7 @@ from gmdhgen.cost.step_counts import step_counts
 from gmdhgen.cost.table_counts import is_lone_table, lone_counts, routine_counts, table_counts
 from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.operations import LITERALS
-from gmdhgen.ir.program import IN_RANGE, Function, Program
+from gmdhgen.ir.program import Function, Program
 
 # What an operation on floats pulls in, once however often it is called.
 _FLOAT_ROUTINES = {
@@ -29,7 +29,7 @@ class _Held(NamedTuple):
 
 
 class Shape:
-    """The timed function in the order that its C is evaluated, and the range check."""
+    """The timed function in the order that its C is evaluated."""
 
     def __init__(self, program: Program, shifts: ShiftCycles) -> None:
         self._function = program.core
@@ -86,6 +86,10 @@ class Shape:
             start = ready.get(at, 0 if inputs_first or len(numbers) > 1 else numbers[0])
             if start < numbers[-1]:
                 held.append(_Held(start, numbers[-1], 1 + sum(n > start for n in numbers)))
+        for number, at in enumerate(self._calls):
+            if (table := ops[at].table) and not table.is_float:
+                # It is inline, and holds its fractions and entries beside the network's values.
+                held += [_Held(number, number + 1, 2)] * (2 * len(table.axes) + table.degree - 1)
         return held
 
 
@@ -118,7 +122,6 @@ def _plain_counts(program: Program, shifts: ShiftCycles) -> dict[str, int]:
 
 def _float_counts(program: Program) -> Counter[str]:
     function = program.core
-    checks = [op for op in program.functions[IN_RANGE].ops if op.kind == "within"]
     # Every table has a sum and a product.
     adds, muls = (function.count(kind) + len(function.tables) for kind in ("add", "mul"))
     literals = ("constant",) if program.external else LITERALS
@@ -133,8 +136,6 @@ def _float_counts(program: Program) -> Counter[str]:
         mul_routine=int(muls > 0),
         adds=0,
         muls=0,
-        checks=len(checks),
-        bounds=len({bound for op in checks for bound in op.immediates} - {0.0}),
     )
 
 

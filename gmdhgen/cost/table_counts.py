@@ -104,10 +104,6 @@ def lone_counts(function: Function, integer_counts: Counter[str]) -> Counter[str
     del counts["inner_tables"]
     counts["lone_maps"] = table.kind == "map"
     counts["equalities"] = function.count("if_equal")
-    # The range check of an input that the table reads is in the price of its clamp.
-    unread = integer_counts["checks"] - len(function.used_inputs())
-    is_long = integer_counts["long_checks"] > 0
-    counts.update(checks=unread, long_checks=unread * is_long, bounds=2 * unread)
     counts.update({name: integer_counts[name] for name in _SCALING})
     for op in function.ops:
         if op.kind == "clamp":
