@@ -58,8 +58,9 @@ _IN_NETWORKS = [
 _OF_TABLES = tuple(name for name in ADDED if all(name not in each.names for each in _IN_NETWORKS))
 # In the order of fitting. A later entry's names are free until their turn.
 ADDITIONS = [Addition(_OF_TABLES, table_samples), *_IN_NETWORKS]
-# Each level is a byte on the stack, whatever else would explain the samples.
-_LEAST_RAM = {"rulers": 1.0}
+# Each level is a byte on the stack, whatever else would explain the samples. Each output's
+# address outlasts the calls, and can start another block of an aligned stack.
+_LEAST_RAM = {"rulers": 1.0, "stores": 4.0, "output_array": 4.0}
 
 
 def with_additions(

@@ -25,8 +25,8 @@ from gmdhgen.ir.subnormals import flushed, subnormal_hazards
 _ROWS_COVERED = 1000
 # In cycles: a few instructions more or less are a large share of a short integer function.
 _LEAST_MARGIN = 10
-# Fitted models scatter more than the samples that the prices were fitted to.
-_CYCLES_DEVIATIONS, _FLASH_DEVIATIONS = 2.0, 2.0
+# Fitted models mix what the samples hold one at a time, so they scatter more.
+_DEVIATIONS, _UNSAMPLED = 2.0, 0.6
 # What a subnormal number adds to a product where that was not measured, as a share of its time.
 _ROUGH_SUBNORMAL = 5.5
 _HALF_NORMAL_DEVIATION = math.sqrt(1 - 2 / math.pi)
@@ -77,7 +77,7 @@ def price(program: Program, target: Target, *, is_quick: bool = False) -> Cost:
     core, prices = program.core, target.price_list(program.arithmetic)
     shape = Shape(program, prices.tables.shifts)
     glue, flash, ram = (shape.total(prices, figure) for figure in FIGURES)
-    flash += _FLASH_DEVIATIONS * prices.tables.scatter[1] * math.sqrt(flash) + core.table_bytes
+    flash += _allowance(flash, prices.tables.scatter[1]) + core.table_bytes
     if program.is_classifier or is_lone_table(core):
         cycles = _with_margin(glue, prices)
     elif not is_quick:
@@ -164,9 +164,13 @@ def _added_counts(shape: Shape, prices: PriceList) -> dict[str, int]:
 
 def _with_margin(cycles: float, prices: PriceList) -> float:
     least = 0 if prices.family == "float" else _LEAST_MARGIN
-    spare = cycles * prices.tables.margin
-    spare += _CYCLES_DEVIATIONS * prices.tables.scatter[0] * math.sqrt(max(cycles, 0))
+    spare = cycles * prices.tables.margin + _allowance(cycles, prices.tables.scatter[0])
     return cycles + max(spare, least)
+
+
+def _allowance(figure: float, scatter: float) -> float:
+    """Older and rough prices have no scatter."""
+    return (_DEVIATIONS * scatter + _UNSAMPLED * bool(scatter)) * math.sqrt(max(figure, 0))
 
 
 def _rounded_up(*figures: float) -> Cost:
