@@ -39,7 +39,15 @@ _BODY += ["saved", "frame", "spills"]
 # For many samples. With fewer, these would follow the scatter.
 _DETAILS = [*_BODY, "inputs", "late_inputs", "loaded_ends", "large_offsets", "lone_shifts"]
 _OUTLINE = ["call", "adds", "muls", "clamp_ends", "shifts", "spills"]  # for a few samples
-_LEAST_RAM = {"call": 0, "inputs": 0, "late_inputs": 0, "long_clamp_ends": 0, "shared": 0, "saved": 0, "peak": 2}
+_LEAST_RAM = {
+    "call": 0,
+    "inputs": 0,
+    "late_inputs": 0,
+    "long_clamp_ends": 0,
+    "shared": 0,
+    "saved": 0,
+    "peak": 2,
+}
 # More than in float, where the library's routines hide the compiler's use of registers.
 _MARGIN = 0.045
 
