@@ -10,7 +10,7 @@ from gmdhgen.ir.axes import Axis, bits_of
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.tables import Table, float_table
 from gmdhgen.model.budget import Budget
-from gmdhgen.model.file import judged, read_model, to_json
+from gmdhgen.model.file import SOUND, judged, read_model, to_json
 from gmdhgen.model.front import Description
 from gmdhgen.signature import Column, Signature
 from tests.support import ROOT
@@ -25,7 +25,7 @@ def stored(path, signature, program, **limits):
     cost, network = price(program, model.target, is_quick=True), Description("table", 1, ())
     point = replace(model.point, program=program, cost=cost, network=network)
     changes = {"signature": signature, "front": (point,), "chosen": 0, "budget": Budget(**limits)}
-    path.write_text(to_json(judged(replace(model, **changes))))
+    path.write_text(to_json(judged(replace(model, digest=SOUND, **changes))))
     return path
 
 

@@ -86,7 +86,7 @@ def test_without_a_lot_only_points_to_spare_are_evidence(cli, arithmetic):
         return write_table(name, x=x, y=0.3 + offset + gain * np.sin(2 * x))
 
     limits = ("--max-abs-error=0.002", "--arithmetic", arithmetic, "--criterion=mdl")
-    assert cli("fit", table("t.csv", 60), *QUICK, *limits, "-o=m.json").status == 0
+    assert cli("fit", table("t.csv", 60), *QUICK, *limits, "--polynomial", "-o=m.json").status == 0
     assert cli("refit", "m.json", table("u.csv", 25, 1.01, 0.004), "-o=u.json").status == 0
     x, y = read_table(table("test.csv", 101, 1.01, 0.004))
     assert np.abs(gmdhgen.load("u.json").predict(x) - y).max() < 0.002
