@@ -160,6 +160,10 @@ def product_counts(bits: NDArray[np.uint32]) -> RowCounts:
     fractions = bits & _FRACTION
     fractions *= ~zero
     counts = {"zero": zero, "carry": fractions[2] < fractions[0]}
+    if (is_subnormal := (bits << 1 >> 24 == 0) & (fractions != 0)).any():
+        # In shares of the slowest case. A library shifts such a number bit by bit.
+        depths = is_subnormal * (24 - np.frexp(fractions)[1]) / 23
+        counts["subnormal"] = np.maximum(depths[0] + depths[1], depths[2])
     for side, fraction in zip(("first", "second"), fractions, strict=False):
         low = fraction.astype(np.uint16)
         width = ((low & _LOW_BITS).astype(np.float32).view(np.uint32) >> 23).astype(np.uint8)

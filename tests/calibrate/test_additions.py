@@ -18,7 +18,7 @@ from gmdhgen.ir.program import Function
 SAMPLES = [chained(seed, 10 + 10 * seed, 2, 8) for seed in range(4)]
 M3 = load_target("cortex-m3")
 # Its RAM table has no price for shared values either.
-OLD = replace(M3, prices=replace(M3.prices, ram=M3.prices.glue))
+OLD = replace(M3, prices=replace(M3.prices, ram=M3.prices.glue, scatter=(0, 0)))
 
 
 def add_price(monkeypatch, family, rough):
@@ -26,13 +26,13 @@ def add_price(monkeypatch, family, rough):
     monkeypatch.setitem(ADDED, "shared", {family: rough})
 
 
-@pytest.mark.parametrize("with_rows", [True, False])
-def test_an_absent_added_price_is_derived_and_named(monkeypatch, with_rows):
-    _, program, rows = SAMPLES[1]
-    rows, count = rows if with_rows else None, len(program.core.shared_signals())
-    before = price(program, OLD)
+@pytest.mark.parametrize("is_quick", [True, False])
+def test_an_absent_added_price_is_derived_and_named(monkeypatch, is_quick):
+    program = SAMPLES[1].program
+    count = len(program.core.shared_signals())
+    before = price(program, OLD, is_quick=is_quick)
     add_price(monkeypatch, "float", Rough(adds=2, muls=1, flash=30, ram=4))
-    after = price(program, OLD)
+    after = price(program, OLD, is_quick=is_quick)
     cycles = count * (2 * OLD.t_add + OLD.t_mul) * 1.037
     assert after.cycles - before.cycles == pytest.approx(cycles, abs=1)
     assert after.flash_bytes - before.flash_bytes == pytest.approx(30 * count, abs=1)

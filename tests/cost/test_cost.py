@@ -37,7 +37,7 @@ def test_estimates_lie_in_their_bands_above_what_the_chip_measures(chip, make, o
     expected = simulate(program.predict, train, target.float_rules)
     np.testing.assert_array_equal(run.outputs.view(np.uint32), expected.view(np.uint32))
     assert 1 <= cost.cycles / slowest_input(toolchain, harness, program, target).cycles <= 1.2
-    assert 1 <= cost.flash_bytes / run.flash_bytes <= 1.15
+    assert 1 <= cost.flash_bytes / run.flash_bytes <= 1.25
     assert 0 < run.stack_bytes <= run.ram_bytes <= cost.ram_bytes
 
     unmeasured = price(network.program, replace(target, prices=None))

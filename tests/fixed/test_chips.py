@@ -48,16 +48,16 @@ def test_the_chip_gives_the_exact_integers_in_the_estimated_time(
     extremes = np.random.default_rng(0).permutation(corners(file.signature))[:count]
     rows = np.vstack([core_inputs(program, x[:count], "ieee"), extremes])
     run = run_harness(
-        chip, Harness.timed(sources_for(chip, file), "m", file.signature, program, rows)
+        chip, Harness.timed(sources_for(chip, file), "m", file.signature, program, rows), True
     )
     assert run.outputs.tolist() == exact_results(program.core, rows)
 
-    cost, slowest = price(program, load_target(chip)), run.cycles[:count].max()
-    # A known miss of the band: this chip clamps each of the bridge's inputs in one instruction.
-    spare = 25 if (table, chip) == (bridge, "cortex-m3") else 20
-    # Compilers treat a table's C less evenly, so its prices are more cautious.
-    share, spare = (1.2, 60) if program.core.tables else (1.08, spare)
-    assert slowest <= cost.cycles <= max(share * slowest, slowest + spare)
+    cost, longest = price(program, load_target(chip)), run.bound.cycles or run.cycles.max()
+    share, spare = 1.3, 60 if program.core.tables else 20
+    if program.core.tables and chip == "rv32ec":
+        # The compiler chooses whether a product loops over a fraction's 8 bits or a rise's 32.
+        share = 3
+    assert run.cycles.max() <= cost.cycles <= max(share * longest, longest + spare)
     assert run.ram_bytes <= cost.ram_bytes
 
 

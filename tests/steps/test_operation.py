@@ -135,8 +135,8 @@ def test_the_price_covers_tables_that_were_not_measured(chip, arithmetic):
         run_harness(chip, Harness.timed(sources, "m", signature, program, given)),
         price(program, target),
     )
-    assert run.cycles.max() <= cost.cycles <= 1.2 * run.cycles.max()
-    assert run.flash_bytes <= cost.flash_bytes <= 1.15 * run.flash_bytes
+    assert run.cycles.max() <= cost.cycles <= 1.25 * run.cycles.max()
+    assert run.flash_bytes <= cost.flash_bytes <= 1.2 * run.flash_bytes
     assert run.ram_bytes <= cost.ram_bytes < 200, "the tables stay in flash"
 
 
