@@ -72,6 +72,8 @@ class Operators:
     def _shifted_left(self, step: Scalar, value: Expression) -> Expression:
         factor, ends = literal(1 << step.number), step.ends or (0, 0)
         type = self._ring(step, value, factor)
+        if step.number == 7 and type.bits == 16 and self._dialect.serves("z80"):
+            return call(self._helpers.typed("shift_7_of", type), [value], [type], type, ends)
         if type.signed:
             # C leaves << on a negative number undefined.
             return typed.multiplied(value, factor, type, ends)

@@ -11,14 +11,17 @@ from hypothesis import strategies as st
 
 from gmdhgen.chips.dialect import Dialect
 from gmdhgen.emit.body import Body, Port
+from gmdhgen.emit.c import c_files
 from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.typed import c_type
 from gmdhgen.ir.assembly import integer_program
+from gmdhgen.ir.axes import Axis
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.operations import BITS, limits
 from gmdhgen.ir.ranges import prove_safe
 from gmdhgen.ir.scalar import Int
 from gmdhgen.ir.simulate import simulate
+from gmdhgen.ir.tables import Table
 from gmdhgen.run.chip import run_harness
 from gmdhgen.run.harness import Harness
 from gmdhgen.run.host import run_harness_on_host
@@ -144,3 +147,18 @@ def test_it_means_the_same_where_int_has_16_bits():
     require_chip("atmega328p")
     job, answers = many_functions(Dialect("avr"), 0, 25)
     assert run_harness("atmega328p", job).outputs.tolist() == answers
+
+
+def test_the_z80_keeps_the_sign_of_a_byte_that_is_shifted_by_7_bits():
+    """SDCC 4.2 loses it in the plain shift of what a function returns."""
+    require_chip("z80")
+    builder, column = Builder(), Column("x", (0.0, 3.0), scale=1.0, type="i16")
+    table = Table("i16", (Axis("even", 0, 0, 8, (4,)),), 1, (-100, -1, 0, 100, 0))
+    found = builder.look_up(table, builder.clamp(builder.input(0, "i16"), 0, 3))
+    shifted = builder.apply("shift_left", found, immediates=(7,))
+    core = builder.finish(builder.add(shifted, builder.constant(9446, "i16")))
+    signature = Signature((column,), (Column("y", (-2e4, 3e4), scale=1.0, type="i16"),))
+    program, rows = integer_program(core, signature, "fixed16"), np.arange(4, dtype="i2")[:, None]
+    sources = c_files("m", signature, program, dialect=Dialect("z80", "parts"))
+    run = run_harness("z80", Harness.timed(sources, "m", signature, program, rows))
+    assert run.outputs.tolist() == [entry * 128 + 9446 for entry in table.entries[:4]]
