@@ -11,7 +11,8 @@ OWN, OWN_MACRO = "\x04", "\x05"
 
 # The chips for which a macro stands for something.
 _NEEDED_BY: dict[str, tuple[Family, ...]] = {
-    "INLINE": (*AVR, *SDCC, "wide"),
+    # On the 8051, SDCC 4.2 miscomputes some large functions into which it has inlined another.
+    "INLINE": (*AVR, "stm8", "z80", "wide"),
     "PART_INLINE": SDCC,
     "NOT_INLINE": (*AVR, "wide"),
     "OPAQUE": (*AVR, "wide"),

@@ -32,7 +32,17 @@ def statement_lines(start: str, addends: Sequence[str], subtracts: bool) -> list
     first, *rest = joined("\n    ").splitlines()
     if len(f"{start} {first}") <= _STATEMENT_WIDTH:
         return [f"{start} {first}", *rest]
-    return [start, f"    {first}", *rest]
+    # A sum inside a cast is one addend. It is broken before a sign.
+    terms = re.sub(r"(?<=\S) (?![+-] )", "\0", first)
+    lines = textwrap.wrap(
+        terms,
+        _STATEMENT_WIDTH,
+        initial_indent="    ",
+        subsequent_indent="        ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return [start, *(line.replace("\0", " ") for line in lines), *rest]
 
 
 def wrapped(text: str, indent: str = "") -> list[str]:

@@ -8,7 +8,7 @@ from gmdhgen.emit.helpers import OWN
 from gmdhgen.emit.operators import Operators
 from gmdhgen.emit.reads import READS, Reads, with_reads_between
 from gmdhgen.emit.typed import ATOM, Expression, assigned, atom, call, literal, variable_type
-from gmdhgen.ir.scalar import Routine, Scalar
+from gmdhgen.ir.scalar import Int, Routine, Scalar
 
 _WIDTH = 72
 
@@ -53,7 +53,11 @@ class _Printer:
     def _declare(self, at: int, name: str = "") -> None:
         routine, value = self._routine, self._values[at]
         is_entry = routine.steps[at].kind in READS and self._dialect.is_bytewise
-        type = value.type if is_entry else routine.type(at, self._dialect.least_bits)
+        # An input's clamp keeps the caller's unsigned type, which spares two casts.
+        inputs = [routine.steps[each].kind == "argument" for each in routine.steps[at].operands[:1]]
+        type = routine.type(at, self._dialect.least_bits)
+        is_input = any(inputs) and type and value.type == Int(type.bits, False)
+        type = value.type if is_entry or is_input else type
         differences = (
             step for step in routine.steps if step.kind == "subtract" and not step.is_bits
         )
