@@ -49,7 +49,8 @@ int32_t external_fixed_model_eval_with(
         ((int_fast16_t)external_fixed_model_clamp32(die, 0, 4096) - 2048) >> 1;
     const int_fast16_t n1 = k->c[1] + in_die + external_fixed_model_mul16(k->c[0], in_raw);
     const int_fast16_t part1 =
-        external_fixed_model_mul16(n1, (k->c[3] + (in_raw >> 2) + external_fixed_model_mul16(k->c[2], n1)) * 2) * 2;
+        external_fixed_model_mul16(n1, (k->c[3] + (in_raw >> 2)
+            + external_fixed_model_mul16(k->c[2], n1)) * 2) * 2;
 
     return ((int32_t)(k->c[5] + external_fixed_model_mul16(k->c[4], part1)) * 16) - 383;
 }

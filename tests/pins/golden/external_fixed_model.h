@@ -42,7 +42,7 @@ void external_fixed_model_nominal(external_fixed_model_coefficients *k);
  * Budget met on atmega328p at 16 MHz (error on rows only; time estimated):
  *   error   largest 0.2201 (limit 0.25), RMSE 0.08202, on 500 rows held out of the fit
  *   time    425 cycles or 26.6 us, estimated for avr-gcc 5.4.0 -mmcu=atmega328p -Os
- *   memory  1187 bytes of flash with the loader, 42 bytes of RAM with the stack and the
+ *   memory  1160 bytes of flash with the loader, 42 bytes of RAM with the stack and the
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */

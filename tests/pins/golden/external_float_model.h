@@ -44,7 +44,7 @@ void external_float_model_nominal(external_float_model_coefficients *k);
  *           (limit 2%), on all 200 rows, held out in turn in 5 folds
  *   time    1556 cycles or 97.2 us (limit 0.15 ms), estimated for avr-gcc 5.4.0
  *           -mmcu=atmega328p -Os
- *   memory  1844 bytes of flash with the loader, 62 bytes of RAM with the stack and the
+ *   memory  1737 bytes of flash with the loader, 62 bytes of RAM with the stack and the
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
  */

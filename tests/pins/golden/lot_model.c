@@ -59,7 +59,8 @@ int16_t lot_model_eval_with(const lot_model_coefficients *k, int32_t p_raw, int3
         + lot_model_mul16(n1, k->c[6]);
 
     return
-        (int16_t)((lot_model_clamp16(k->c[0] + ((n1 >> 1) + lot_model_mul16(n2, part1)), -16383, 12383) * 2) + 8000);
+        (int16_t)((lot_model_clamp16(k->c[0] + ((n1 >> 1)
+            + lot_model_mul16(n2, part1)), -16383, 12383) * 2) + 8000);
 }
 
 /* The blob is little-endian on every chip. */
