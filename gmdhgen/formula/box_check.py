@@ -85,7 +85,9 @@ class BoxCheck(Check):
         unit = np.array([[0.0] * inputs, [1.0] * inputs])
         x = sampling.points_at(self.axes, box_points(unit, count, np.random.default_rng(0)))
         with threadpool_limits(1):
-            return self.to_fit(Dataset(x, self._answers(x).values))
+            guessed = Dataset(x, self._answers(x).values)
+        # Where no model can keep the limit, the best one still follows the surrogate.
+        return self.to_fit(guessed) if self.can_steer else super().to_fit(guessed)
 
     def to_fit(self, rows: Dataset) -> Dataset:
         """A slight allowance is left out, as it would hide the search's last gains."""

@@ -18,7 +18,7 @@ def with_box_check(plan: Plan, task: Task) -> Plan:
         return plan
     if (check := box_check(task.data, signature, budget, options.effort)) is None:
         return plan
-    if not check.can_steer:
+    if not budget.limits_largest_error:
         return plan._replace(box=check)
     return Plan(plan.with_rows([check.outer_rows()]), share=SAMPLED_SHARE, box=check)
 
