@@ -1,1 +1,1 @@
-"""Everyday firmware jobs, and the tables that an engineer would write for them."""
+"""Everyday firmware jobs, and the conventional tables for them."""

@@ -1,74 +1,84 @@
-"""gmdhgen against hand-written tables, in fixed16 on the simulated ATmega328P."""
+"""gmdhgen against conventional tables, both built and measured on the simulated ATmega328P."""
 
 import argparse
-import csv
+import tempfile
 import time
 import warnings
-from pathlib import Path
 from statistics import geometric_mean
+from typing import NamedTuple
 
 import numpy as np
 
 import gmdhgen
 from benchmarks.comparison.tables import markdown
+from benchmarks.everyday import conventional
 from benchmarks.everyday.jobs import JOBS
+from gmdhgen.data.dataset import spread
 from gmdhgen.emit.pieces import pieces_text
+from gmdhgen.run.chip import run_harness
+from gmdhgen.run.harness import Harness
+from gmdhgen.run.host import run_harness_on_host
 
+CHIP = "uno"
 # A model may take this many times the flash of the table that it is compared with.
 FLASH_ALLOWED = 1.1
+_CHIP_ROWS = 5000
 
 
-def measured(name, **options):
-    """The largest error on every input, cycles, flash, CPU seconds of the fit, and the model."""
-    job, start = JOBS[name], time.process_time()
-    table = job.table()
-    with warnings.catch_warnings(action="ignore"):
-        model = gmdhgen.fit(table, target="uno", arithmetic="fixed16", **job.options(), **options)
-    seconds, run = time.process_time() - start, model.verify(table, on="target")
-    if run["mismatches"]:
-        raise SystemExit(f"{name}: the chip and the simulator differ")
-    error = np.abs(model.predict(job.inputs()) - table["y"]).max()
+class Figures(NamedTuple):
+    error: float
+    cycles: int
+    flash: int
+
+
+def measured(job, sources, entry):
+    """The same for both sides: the error on every input, and the cost on a spread of them."""
+    x, takes = job.inputs().astype(np.int32), tuple(map(np.dtype, job.types.values()))
+    result = np.dtype(np.int16)
+    harness = Harness(sources, entry, x, result, takes=takes, gives=(result,))
+    counts, some = run_harness_on_host(harness), spread(len(x), _CHIP_ROWS)
+    run = run_harness(CHIP, harness._replace(rows=x[some]))
+    if (run.outputs != counts[some]).any():
+        raise SystemExit(f"{entry}: the chip and this computer differ")
+    error = np.abs(counts * job.scale - job.answers(x)).max()
+    return Figures(error, int(run.cycles.max()), run.flash_bytes)
+
+
+def fitted(job, **options):
+    """The figures, the CPU seconds of the fit, and what the model is."""
+    start, types = time.process_time(), job.types | {"y": "int16"}
+    with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
+        model = gmdhgen.fit(job.table(), target=CHIP, types=types, **job.options(), **options)
+        seconds = time.process_time() - start
+        sources = {path.name: path.read_text() for path in model.export(folder, "m")}
     point = model._file.point
     text = pieces_text(*point.program.core.tables) if point.network.is_plain_table else "a network"
-    return error, run["cycles_max"], run["flash_bytes"], seconds, text
+    return measured(job, sources, "m_eval"), seconds, text
 
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.everyday", description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}")
-    names = parser.parse_args().jobs or list(JOBS)
-    rows = []
-    for name in names:
-        error, cycles, flash, seconds, text = measured(name)
-        rows.append(
-            [name, f"{JOBS[name].limit:g}", f"{error:.3g}", cycles, flash, f"{seconds:.1f}", text]
-        )
-    heading = ["Job", "Limit", "Largest error", "Cycles", "Bytes", "Fit, s", "Model"]
-    print(markdown(heading, [[*map(str, row)] for row in rows]), end="\n\n", flush=True)
-
-    rows, ratios = [], []
-    with Path(__file__).with_name("hand_tables.csv").open() as file:
-        for hand in (row for row in csv.DictReader(file) if row["job"] in names):
-            name, allowed = hand["job"], int(FLASH_ALLOWED * int(hand["flash_bytes"]))
-            error, cycles, flash, _, text = measured(name, max_flash=allowed)
-            ratios.append(cycles / int(hand["cycles"]))
-            is_kept = error <= JOBS[name].limit and flash <= allowed
-            theirs = hand["table"], hand["cycles"], hand["flash_bytes"]
-            rows.append(
-                [
-                    name,
-                    *theirs,
-                    cycles,
-                    flash,
-                    f"{ratios[-1]:.2f}",
-                    text + " (NOT MET)" * (not is_kept),
-                ]
-            )
-    heading = ["Job", "Hand table", "Cycles", "Bytes", "Our cycles", "Bytes", "Ratio", "Model"]
-    print(markdown(heading, [[*map(str, row)] for row in rows]))
+    rows, ratios, kept = [], [], []
+    for name in parser.parse_args().jobs or JOBS:
+        job = JOBS[name]
+        for table in conventional.tables_for(job):
+            theirs = measured(job, {"table.c": table.source}, conventional.ENTRY)
+            if theirs.error > job.limit:
+                raise SystemExit(f"{name}: the table {table.description} is off by {theirs.error}")
+            allowed = int(FLASH_ALLOWED * theirs.flash)
+            ours, seconds, text = fitted(job, max_flash=allowed)
+            ratios.append(ours.cycles / theirs.cycles)
+            kept.append(ours.error <= job.limit and ours.flash <= allowed)
+            figures = *theirs[1:], *ours[1:], f"{ratios[-1]:.2f}", f"{ours.error / job.limit:.2f}"
+            text += " (NOT MET)" * (not kept[-1])
+            rows.append([name, table.description, *map(str, figures), f"{seconds:.0f}", text])
+    heading = ["Job", "Table", "Cycles", "Bytes", "Our cycles", "Bytes", "Ratio", "Error / limit"]
+    print(markdown([*heading, "Fit, s", "Model"], rows))
     print(
-        f"\nRatio of cycles: geometric mean {geometric_mean(ratios):.2f}, worst {max(ratios):.2f}"
+        f"\nRatio of cycles: geometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.2f}"
     )
+    print(f"Within the error limit and {FLASH_ALLOWED} times the flash: {sum(kept)} of {len(kept)}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,13 @@ class Job(NamedTuple):
     scale: float  # what one count of the output is worth
     limit: float  # in the output's units
 
+    @property
+    def types(self):
+        """Of each input, as firmware would hold it."""
+        return {
+            name: "int16" if high < 2**15 else "uint16" for name, (_, high) in self.ranges.items()
+        }
+
     def inputs(self):
         axes = [np.arange(low, high + 1) for low, high in self.ranges.values()]
         return np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes))
