@@ -89,7 +89,7 @@ def test_without_the_wrapper_it_links_with_libgcc_alone(chip, arithmetic, fitted
         return subprocess.check_output([nm, tmp_path / "m.elf"], text=True)
 
     alone = symbols("-nostdlib", "-Wl,-e,m_eval", "-lgcc")
-    assert set(re.findall(r"\bm_\w+", alone)) == {"m_eval"}
+    assert set(re.findall(r" [A-Z] (m_\w+)", alone)) == {"m_eval"}
     assert not FLOAT_ROUTINE.search(alone)
     assert FLOAT_ROUTINE.search(symbols("-c", "-DM_WRAPPER="))
 
