@@ -110,7 +110,8 @@ def test_no_corner_of_the_bounds_overflows(cli, lot_file, arithmetic):
 @pytest.mark.parametrize(("program", "package", "flags"), COMPILERS)
 def test_it_builds_without_a_warning(cli, lot_file, program, package, flags):
     require_program(program, package)
-    for arithmetic in CODES:
+    # The fixed32 model is for a Cortex-M3, and its C stops a build for an AVR.
+    for arithmetic in [each for each in CODES if (program, each) != ("avr-gcc", "fixed32")]:
         cli("export", lot_file(arithmetic), "--self-test")
     subprocess.run([program, *flags, *STRICT, "-c", *Path().glob("*.c")], check=True)
 
