@@ -23,9 +23,9 @@ from gmdhgen.model.file import ModelFile, read_model
 from gmdhgen.options import FitOptions, Reading
 from gmdhgen.pipeline.coefficients import with_bounds
 from gmdhgen.pipeline.export import at_point, c_outputs, model_output
-from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.output_options import output_names
 from gmdhgen.pipeline.predict import array_answers, as_labels, table_answers
+from gmdhgen.selection.figures import figures
 from gmdhgen.signature import Signature
 
 # A path, an array, a frame, or a mapping from names to columns.

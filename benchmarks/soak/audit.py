@@ -150,6 +150,11 @@ def _shapes(built, name, answers):
     ends = re.findall(rf"\b{name} never leaves {_NUMBER} to {_NUMBER}", header)
     ends += [(low, "inf") for low in re.findall(rf"\b{name} is never below {_NUMBER}", header)]
     ends += [("-inf", high) for high in re.findall(rf"\b{name} is never above {_NUMBER}", header)]
+    if built.is_fixed:
+        counts = re.search(
+            rf"(?:Returns|gives.*?) {name}\b.*?(-?\d+) \.\. (-?\d+)", header
+        ).groups()
+        ends.append([str(int(end) * built.figures["scales"][name]) for end in counts])
     for pair in ends:
         low, high = (float(end.rstrip(".")) for end in pair)
         low, high = (low, high) if built.is_fixed else np.float32([low, high])

@@ -15,8 +15,8 @@ from gmdhgen.formula.source import file_of, formula_in
 from gmdhgen.model.file import ModelFile
 from gmdhgen.pipeline.coefficients import as_measured, exported_model
 from gmdhgen.pipeline.export import c_outputs, model_output
-from gmdhgen.pipeline.figures import figures
 from gmdhgen.selection.advice import way_out
+from gmdhgen.selection.figures import figures
 
 
 def add_parser(commands: flags.Commands) -> None:

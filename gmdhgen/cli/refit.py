@@ -17,7 +17,7 @@ from gmdhgen.files import write_files
 from gmdhgen.model.file import ModelFile, read_model, to_json
 from gmdhgen.pipeline.coefficients import trim_text
 from gmdhgen.pipeline.export import at_point
-from gmdhgen.pipeline.figures import figures
+from gmdhgen.selection.figures import figures
 
 _HEX_SUFFIXES = (".hex", ".eep", ".ihx", ".ihex")
 _PLACEHOLDER = "{unit}"

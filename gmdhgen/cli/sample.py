@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write_table(args: argparse.Namespace, outputs: list[str]) -> int:
-    from gmdhgen.pipeline.sample import axes_of, sample
+    from gmdhgen.formula.tabulating import axes_of, sample
 
     source = args.formula
     check_outputs([args.output], [source.path])

@@ -18,8 +18,8 @@ from gmdhgen.errors import GmdhgenError
 from gmdhgen.model.file import ModelFile, read_model
 from gmdhgen.pipeline.chips import clocked_target, repriced
 from gmdhgen.pipeline.export import at_point
-from gmdhgen.pipeline.figures import figures
 from gmdhgen.pipeline.staleness import is_stale
+from gmdhgen.selection.figures import figures
 from gmdhgen.selection.front_rows import front_rows
 
 

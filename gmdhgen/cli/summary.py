@@ -14,8 +14,8 @@ from gmdhgen.emit.names import printable
 from gmdhgen.model.file import ModelFile
 from gmdhgen.model.outputs import binding
 from gmdhgen.model.ratios import error_ratio
-from gmdhgen.pipeline.figures import figures
 from gmdhgen.selection.advice import fixed_point_advice, flash_trade, way_out
+from gmdhgen.selection.figures import figures
 
 WIDTH = 100
 _MOST_LINES = 12

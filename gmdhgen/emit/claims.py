@@ -88,7 +88,7 @@ def header_lines(model: ModelFile, is_same_c: bool = True) -> list[str]:
     if model.is_in_doubt:
         cautions.append(f"It is in doubt: {'; '.join(fault_texts(model))}.")
     verdict = verdict_text(model).replace("Budget NOT met", "BUDGET NOT MET")
-    return [f"{verdict}:", *laid_out(all_claims(model), _HEADER_WIDTH), *cautions]
+    return [f"{verdict}:", *laid_out(all_claims(model, has_counts=True), _HEADER_WIDTH), *cautions]
 
 
 def laid_out(claims: Iterable[Claim], width: int) -> list[str]:
@@ -100,8 +100,9 @@ def laid_out(claims: Iterable[Claim], width: int) -> list[str]:
     return lines
 
 
-def all_claims(model: ModelFile) -> list[Claim]:
-    return [*error_claims(model), *jump_claims(model), *shape_claims(model), *cost_claims(model)]
+def all_claims(model: ModelFile, has_counts: bool = False) -> list[Claim]:
+    shapes = shape_claims(model, has_counts)
+    return [*error_claims(model), *jump_claims(model), *shapes, *cost_claims(model)]
 
 
 def error_claims(model: ModelFile) -> Iterator[Claim]:
@@ -194,8 +195,8 @@ def jump_claims(model: ModelFile) -> list[Claim]:
     return [Claim("jumps", text) for text in jump_lines(model.point.program, model.signature)]
 
 
-def shape_claims(model: ModelFile) -> list[Claim]:
-    texts = (" ".join(shape_lines(one)) for one in each_output(model))
+def shape_claims(model: ModelFile, has_counts: bool = False) -> list[Claim]:
+    texts = (" ".join(shape_lines(one, has_counts)) for one in each_output(model))
     return [Claim("shape", text) for text in texts if text]
 
 

@@ -43,14 +43,19 @@ def _kept_promise(model: ModelFile) -> Range:
     return ends if is_within(reached, ends) else OPEN
 
 
-def shape_lines(model: ModelFile) -> list[str]:
+def shape_lines(model: ModelFile, has_counts: bool = False) -> list[str]:
+    """`has_counts` tells that the counts which an integer output keeps are stated already."""
     signature, found = model.signature, model.point.shapes
     shape, output = signature.output.shape or Shape(), signature.output.name
-    lines = [*_range_lines(model)]
+    kept = [*_range_lines(model)]
+    lines = [] if has_counts and signature.output.type else kept
     if model.is_void or found is None:
-        is_lost = shape.needs_real_inputs or (shape.clamp is not None and not lines)
+        is_lost = shape.needs_real_inputs or (shape.clamp is not None and not kept)
         others = "other " * bool(lines)
         return lines + [f"Its {others}shapes are not assured with these coefficients."] * is_lost
+    if found.overshoots:
+        source = "formula" if model.formula else "rows"
+        lines = [*lines, f"{output} may pass the range of the {source}. --clamp forbids that."]
     ways = [_direction_line(found, at, signature) for at in found.directions]
     places = ((pin.value, place_text(dict(pin.inputs), signature)) for pin in shape.pins)
     return ways + lines + [f"{output} is exactly {value:.9g} at {at}." for value, at in places]
@@ -60,7 +65,9 @@ def _direction_line(found: ShapeCheck, at: int, signature: Signature) -> str:
     output, name, sign = signature.output.name, signature.input_names[at], found.directions[at]
     way, other = ("rises", "falls")[::sign]
     if found.is_proved(at):
-        return f"{output} never {other} as {name} rises, for any input in range."
+        # Integer inputs are clamped to their ranges.
+        where = "" if signature.output.type else " within its range"
+        return f"{output} never {other} as {name} rises{where}."
     if at not in found.broken:
         dip = found.dips.get(at)
         seen = f"rounding take it back by {dip:.2g}" if dip else "no step back, which is no proof"
@@ -73,8 +80,7 @@ def _direction_line(found: ShapeCheck, at: int, signature: Signature) -> str:
 
 
 def _range_lines(model: ModelFile) -> Iterator[str]:
-    signature, found, (low, high) = model.signature, model.point.shapes, kept_range(model)
-    output = signature.output
+    output, (low, high) = model.signature.output, kept_range(model)
     if (low, high) != OPEN:
         least, most = (
             f"{end:.12g}" if output.type else float_text(end).removesuffix(".0")
@@ -84,6 +90,3 @@ def _range_lines(model: ModelFile) -> Iterator[str]:
         kept = f"is never below {least}" if math.isinf(high) else kept
         is_always = output.type or _kept_promise(model) == (low, high)
         yield f"{output.name} {kept}{'' if is_always else ', for any input in range'}."
-    if found and found.overshoots and not model.is_void:
-        source = "formula" if model.formula else "rows"
-        yield f"{output.name} may pass the range of the {source}. --clamp forbids that."

@@ -7,9 +7,9 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.ir.builder import Builder
-from gmdhgen.ir.enclosure import Enclosure, table_ends
 from gmdhgen.ir.operations import DTYPES, limits
 from gmdhgen.ir.program import Function, Program
+from gmdhgen.ir.result_bounds import ResultBounds, table_ends
 from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.signature import Range, Signature
@@ -24,7 +24,7 @@ def reach(program: Program, signature: Signature, float_rules: str = "ieee") -> 
     core = program.core
     if not program.is_fixed:
         return _held_by_last(program, core.result, float_rules)
-    enclosure, used = Enclosure(core, signature, float_rules, program.bounds), core.used_inputs()
+    enclosure, used = ResultBounds(core, signature, float_rules, program.bounds), core.used_inputs()
     if program.external or core.steps or enclosure.ends == OPEN:
         return enclosure.ends
     box = np.array([column.count_range for column in signature.inputs], float).T
@@ -45,7 +45,7 @@ def reach_in_range(program: Program, signature: Signature, float_rules: str) -> 
     low, high = reach(program, signature, float_rules)
     if program.is_fixed or program.external:
         return low, high
-    least, most = Enclosure(program.core, signature, float_rules).ends
+    least, most = ResultBounds(program.core, signature, float_rules).ends
     return max(low, least), min(high, most)
 
 

@@ -18,12 +18,12 @@ from gmdhgen.formula.check import Check, answered
 from gmdhgen.formula.python import Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.formula.source import Source
+from gmdhgen.formula.tabulating import axes_of, check_rows, evaluated, tell_failures
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.file import FormulaDigest, ModelFile
 from gmdhgen.model.front import Basis
 from gmdhgen.options import FitOptions, Reading, flag
 from gmdhgen.pipeline.plan import Plan
-from gmdhgen.pipeline.sample import axes_of, check_rows, evaluated, tell_failures
 from gmdhgen.pipeline.solve import SAMPLED_SHARE
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.validation import Validation

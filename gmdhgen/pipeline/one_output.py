@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from gmdhgen.bayes.cautions import warn_of_classes
 from gmdhgen.data.sources import open_table
 from gmdhgen.emit.evidence import error_figures, uncovered_texts
 from gmdhgen.errors import GmdhgenWarning
@@ -12,7 +13,6 @@ from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.model.file import FORMAT_VERSION, SOUND, ModelFile, Search, TableDigest
 from gmdhgen.model.front import Point
 from gmdhgen.pipeline.box_fit import warn_of_thin_rows, with_box_check
-from gmdhgen.pipeline.classes import warn_of_classes
 from gmdhgen.pipeline.examiners.formula import BoxExaminer, FormulaExaminer
 from gmdhgen.pipeline.examiners.rows import FittedRowsExaminer, LotExaminer, TableExaminer
 from gmdhgen.pipeline.examiners.shapes import ShapesExaminer

@@ -11,19 +11,19 @@ from gmdhgen.data.classes import describe_classes, read_classes
 from gmdhgen.data.dataset import Dataset, choose_columns, describe, read_dataset
 from gmdhgen.data.table import Table
 from gmdhgen.errors import GmdhgenError
+from gmdhgen.fixed.scales import fixed_point_signature
 from gmdhgen.formula.source import Source
 from gmdhgen.model.budget import parse_budget
 from gmdhgen.model.file import (
     RowsTaken,
 )
 from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.fixed_point import fixed_point_signature
 from gmdhgen.pipeline.formula_fit import FormulaFit, formula_fit
 from gmdhgen.pipeline.lot import read_lot, with_room_for_new_units
-from gmdhgen.pipeline.shapes import with_shapes
 from gmdhgen.pipeline.sheet_fit import Sheet, sheet_of, without_room
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
+from gmdhgen.shapes.settled import with_shapes
 from gmdhgen.signature import Signature
 
 

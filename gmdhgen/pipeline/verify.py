@@ -28,7 +28,6 @@ from gmdhgen.model.front import AnyErrors, Point
 from gmdhgen.model.outputs import each_output
 from gmdhgen.model.ratios import error_ratio
 from gmdhgen.options import check_place
-from gmdhgen.pipeline import figures
 from gmdhgen.pipeline.bench import NAME, Bench, timed_job
 from gmdhgen.pipeline.chips import check_rows, repriced
 from gmdhgen.pipeline.coefficients import exported_model, is_external, relocated
@@ -40,6 +39,7 @@ from gmdhgen.pipeline.refit import lot_answers
 from gmdhgen.run.harness import ChipRun, Harness
 from gmdhgen.run.host import run_harness_on_host
 from gmdhgen.run.unit_harness import from_blob
+from gmdhgen.selection import figures
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.settling import Examiner, examined
 

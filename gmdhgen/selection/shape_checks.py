@@ -8,7 +8,6 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.box import box_points
-from gmdhgen.ir.enclosure import Enclosure
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import Program
 from gmdhgen.ir.reach import (
@@ -23,6 +22,7 @@ from gmdhgen.ir.reach import (
     reach,
     reach_in_range,
 )
+from gmdhgen.ir.result_bounds import ResultBounds
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.model.front import ShapeCheck
 from gmdhgen.signature import Implied, Pin, Shape, Signature, nearest_count, single
@@ -90,7 +90,7 @@ class ShapeChecker:
         promised, implied = promised_ends(signature), implied_ends(signature)
         if self.shape == Shape() and not self.directions and implied == OPEN:
             return None
-        enclosure, used = Enclosure(program.core, signature, rules), program.core.used_inputs()
+        enclosure, used = ResultBounds(program.core, signature, rules), program.core.used_inputs()
         broken, dips = {}, {}
         for position, sign in self.directions.items():
             if program.external or enclosure.is_monotone(position, sign):

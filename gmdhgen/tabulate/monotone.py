@@ -8,7 +8,7 @@ from scipy.optimize import isotonic_regression
 
 from gmdhgen.arrays import Flags, Floats, Values
 from gmdhgen.ir.axes import Axis
-from gmdhgen.ir.enclosure import at_piece_ends
+from gmdhgen.ir.result_bounds import at_piece_ends
 from gmdhgen.ir.rounding import Arithmetic
 from gmdhgen.ir.tables import Table, float_table, interpolated
 from gmdhgen.signature import Range

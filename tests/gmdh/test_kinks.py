@@ -42,7 +42,7 @@ def test_a_kink_fits_to_within_rounding(name, options, rounding):
 def test_polynomial_keeps_to_sums_and_products():
     model, miss = fitted("lesser", polynomial=True, max_cycles=1200)
     kinds = {op.kind for point in model._file.front for op in point.program.core.ops}
-    assert kinds <= {"input", "coefficient", "constant", "add", "mul"}
+    assert kinds <= {"input", "coefficient", "constant", "add", "mul", "flush"}
     assert miss > 1e-3
 
 

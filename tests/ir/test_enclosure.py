@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gmdhgen.calibrate.sample_tables import table_sample
 from gmdhgen.ir.axes import FLOAT_FRACTION, Axis, bits_of
-from gmdhgen.ir.enclosure import Enclosure, table_ends
+from gmdhgen.ir.result_bounds import ResultBounds, table_ends
 from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.tabulate.monotone import between_its_knots
@@ -38,7 +38,7 @@ def test_no_float_library_answers_less_for_the_next_operand(rules):
 @settings(max_examples=60)
 @given(functions(inputs=2), RULES)
 def test_a_float_function_keeps_what_is_proved_of_it(function, rules):
-    enclosure = Enclosure(function, signature_of("a", "b"), rules)
+    enclosure = ResultBounds(function, signature_of("a", "b"), rules)
     random = np.random.default_rng(0)
     lines = np.repeat(random.uniform(-1.2, 1.2, (20, 1, 2)), 80, axis=1)
     lines[:, :40, 0] += np.arange(40) * 2.0**-24

@@ -24,7 +24,7 @@ _RISING = ("add", "shift_left", "shift_right", "clamp", "resize", "min", "max", 
 _ROUNDING = 2.0**-22
 
 
-class Enclosure:
+class ResultBounds:
     """Integers may be any of their type, and floats any in range. `bounds` are coefficients'."""
 
     def __init__(

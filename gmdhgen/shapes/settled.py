@@ -1,17 +1,13 @@
-"""The shapes that an output is to keep, and their figures."""
-
-import math
-from typing import Any
+"""The shapes that an output is to keep."""
 
 from msgspec.structs import replace
 
 from gmdhgen.data.dataset import Dataset
-from gmdhgen.emit.shapes import kept_range
 from gmdhgen.formula.check import Check
-from gmdhgen.model.file import ModelFile, RowsTaken
+from gmdhgen.model.file import RowsTaken
 from gmdhgen.options import FitOptions
-from gmdhgen.pipeline.implied_shapes import implied_by
-from gmdhgen.pipeline.shape_options import check_against_rows, parse_shape
+from gmdhgen.shapes.asked import check_against_rows, parse_shape
+from gmdhgen.shapes.implied import implied_by
 from gmdhgen.signature import Implied, Signature
 
 
@@ -38,23 +34,3 @@ def with_shapes(
         else Implied(is_waived=not options.auto_shape)
     )
     return replace(signature, outputs=(replace(output, implied=implied),))
-
-
-def shape_figures(model: ModelFile) -> dict[str, Any]:
-    if (found := model.point.shapes) is None or model.is_void:
-        return {}
-    names = model.signature.input_names
-    moves = {
-        names[at]: {
-            "direction": "rising" if sign > 0 else "falling",
-            "holds": found.is_proved(at)
-            or (False if at in found.broken or found.dips.get(at) else None),
-            "reverses_at": dict(zip(names, found.broken[at], strict=True))
-            if at in found.broken
-            else None,
-        }
-        for at, sign in found.directions.items()
-    }
-    kept = {"met": found.is_kept, "scope": found.scope, "inputs": moves}
-    ends = [None if math.isinf(end) else end for end in kept_range(model)]
-    return {"shapes": kept | {"range": ends}}

@@ -1,10 +1,12 @@
 """The figures of a model that scripts read. Their keys are a promise."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from gmdhgen.emit.shapes import kept_range
 from gmdhgen.emit.step_effects import largest_jump
 from gmdhgen.ir.classifier import Classifier
 from gmdhgen.ir.operations import BITS
@@ -14,7 +16,6 @@ from gmdhgen.model.front import AnyErrors, Basis, Errors, Point
 from gmdhgen.model.measurement import Measurement
 from gmdhgen.model.outputs import binding, each_output
 from gmdhgen.model.ratios import binding_output, by_output, error_ratio
-from gmdhgen.pipeline.shapes import shape_figures
 from gmdhgen.selection.criteria import compound_error
 from gmdhgen.signature import Signature, type_name
 
@@ -41,7 +42,7 @@ def figures(model: ModelFile) -> dict[str, Any]:
         **_sheet_figures(model),
         **_point_figures(model.point, model),
         **_unit_figures(model),
-        **shape_figures(worst),
+        **_shape_figures(worst),
         **_original_figures(model),
         "front": [
             {"chosen": at == model.chosen, **_point_figures(point, model)}
@@ -173,7 +174,7 @@ def _by_output(point: Point, model: ModelFile) -> dict[str, Any]:
     bases = [replace(basis, worst=None) for basis in bases] if model.is_void else bases
     found = output_figures(point.misfit, bases, model)
     for one in each:
-        found["outputs"][one.signature.output.name] |= shape_figures(one)
+        found["outputs"][one.signature.output.name] |= _shape_figures(one)
     return found
 
 
@@ -197,3 +198,23 @@ def _network_figures(point: Point, model: ModelFile) -> dict[str, Any]:
         "largest_jump": largest_jump(point.program, model.signature),
         "classic_cycles": nodes * _CLASSIC_OPERATIONS * (target.t_add + target.t_mul),
     }
+
+
+def _shape_figures(model: ModelFile) -> dict[str, Any]:
+    if (found := model.point.shapes) is None or model.is_void:
+        return {}
+    names = model.signature.input_names
+    moves = {
+        names[at]: {
+            "direction": "rising" if sign > 0 else "falling",
+            "holds": found.is_proved(at)
+            or (False if at in found.broken or found.dips.get(at) else None),
+            "reverses_at": dict(zip(names, found.broken[at], strict=True))
+            if at in found.broken
+            else None,
+        }
+        for at, sign in found.directions.items()
+    }
+    kept = {"met": found.is_kept, "scope": found.scope, "inputs": moves}
+    ends = [None if math.isinf(end) else end for end in kept_range(model)]
+    return {"shapes": kept | {"range": ends}}
