@@ -38,7 +38,8 @@ _BODY += ["shifts", "long_shifts", "large_literals", "larger_literals", "largest
 _BODY += ["saved", "frame", "spills"]
 # For many samples. With fewer, these would follow the scatter.
 _DETAILS = [*_BODY, "inputs", "late_inputs", "loaded_ends", "large_offsets", "lone_shifts"]
-_OUTLINE = ["call", "adds", "muls", "clamp_ends", "shifts", "spills"]  # for a few samples
+# For a few samples.
+_OUTLINE = ["call", "adds", "muls", "offsets", "clamp_ends", "shifts", "spills"]
 _LEAST_RAM = {
     "call": 0,
     "inputs": 0,
@@ -81,6 +82,9 @@ def calibrate_integers(meter: Meter, arithmetic: Arithmetic, given: FixedPoint) 
     glue = fitter.nearest(body, rest, softened(means)) | tables.glue
     tables = replace(tables, glue=glue, typical=_typical(glue, samples, runs))
     prices = with_additions(probed._replace(tables=tables), arithmetic, measure)
+    if body is _OUTLINE:
+        # So few prices leave more of a new model's code unexplained than the samples show.
+        prices = replace(prices, scatter=(prices.scatter[0], round(2.5 * prices.scatter[1], 2)))
     return FixedPoint(product=product, prices=prices)
 
 

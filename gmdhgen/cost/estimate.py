@@ -13,7 +13,7 @@ from gmdhgen.chips.price_names import added_names
 from gmdhgen.chips.prices import FIGURES, Counts, PriceList
 from gmdhgen.chips.target import Target
 from gmdhgen.cost.lookup_counts import Outline, lookup_counts
-from gmdhgen.cost.operands import FloatCycles, operation_cycles
+from gmdhgen.cost.operands import FloatCycles, operation_cycles, swapping_cycles
 from gmdhgen.cost.shape import Shape
 from gmdhgen.cost.spread_rows import spread_rows
 from gmdhgen.cost.table_counts import is_lone_table
@@ -25,6 +25,11 @@ from gmdhgen.ir.subnormals import flushed, subnormal_hazards
 _ROWS_COVERED = 1000
 # In cycles: a few instructions more or less are a large share of a short integer function.
 _LEAST_MARGIN = 10
+# In a long function the errors of the prices no longer average out.
+_LEAST_SHARE = 0.075
+_SPARE_RAM_BYTES = 4
+# With more inputs, the function takes an array.
+_USUAL_PARAMETERS = 6
 # Fitted models mix what the samples hold one at a time, so they scatter more.
 _DEVIATIONS, _UNSAMPLED = 2.0, 0.6
 # What a subnormal number adds to a product where that was not measured, as a share of its time.
@@ -77,7 +82,11 @@ def price(program: Program, target: Target, *, is_quick: bool = False) -> Cost:
     core, prices = program.core, target.price_list(program.arithmetic)
     shape = Shape(program, prices.tables.shifts)
     glue, flash, ram = (shape.total(prices, figure) for figure in FIGURES)
-    flash += _allowance(flash, prices.tables.scatter[1]) + core.table_bytes
+    # Most of a float model's code is the library's, and is known.
+    flash += _allowance(flash, prices.tables.scatter[1]) * (1 if program.is_fixed else 0.3)
+    flash += core.table_bytes
+    if any(prices.tables.scatter):
+        ram += _SPARE_RAM_BYTES + _parameter_bytes(program) * (target.float_rules != "ieee")
     if program.is_classifier or is_lone_table(core):
         cycles = _with_margin(glue, prices)
     elif not is_quick:
@@ -149,9 +158,19 @@ def slowest_operands(program: Program, prices: PriceList) -> float:
     """`operand_cycles` for the slowest input in range."""
     rows = spread_rows(program)
     if program.is_fixed:
-        return slowest(operand_cycles(program, prices, rows))
+        if not prices.tables.mul:
+            return 0.0
+        values = trace(program.core, rows, "ieee")
+        cycles = operation_cycles(program.core, values, "mul_high", prices.tables.mul)
+        return slowest(cycles) + swapping_cycles(program.core, values, prices.tables.mul)
     library = FloatCycles(program.core, trace(program.core, rows, "ieee"), prices)
     return slowest(library.rows) + library.cancelling()
+
+
+def _parameter_bytes(program: Program) -> int:
+    """SDCC passes them on the stack, those that are not read too."""
+    inputs = min(program.input_box.shape[1], _USUAL_PARAMETERS)
+    return inputs * spread_rows(program).itemsize
 
 
 def _subnormal_price(prices: PriceList) -> float:
@@ -165,7 +184,7 @@ def _added_counts(shape: Shape, prices: PriceList) -> dict[str, int]:
 def _with_margin(cycles: float, prices: PriceList) -> float:
     least = 0 if prices.family == "float" else _LEAST_MARGIN
     spare = cycles * prices.tables.margin + _allowance(cycles, prices.tables.scatter[0])
-    return cycles + max(spare, least)
+    return cycles + max(spare, least, _LEAST_SHARE * cycles * any(prices.tables.scatter))
 
 
 def _allowance(figure: float, scatter: float) -> float:

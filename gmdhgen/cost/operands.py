@@ -33,11 +33,23 @@ def operation_cycles(
 ) -> Floats:
     """For each row of a trace, what the operations of one kind take beyond their mean time."""
     if kind == "mul_high":
-        pairs = [op.operands for op in function.ops if op.kind == kind]
-        operands = np.array([[values[pair[side]] for pair in pairs] for side in (0, 1)])
+        operands = _factors(function, values)
     else:
         operands = _operands_and_results(function, values, kind, prices.get("order", "written"))
     return np.asarray(np.zeros(len(values[0])) + _cycles(operands, kind, prices).sum(axis=0))
+
+
+def swapping_cycles(function: Function, values: Sequence[Values], prices: Table) -> float:
+    """The most that one integer product can add, if the compiler exchanges its factors."""
+    if not (factors := _factors(function, values)).size:
+        return 0.0
+    written, swapped = (_cycles(each, "mul_high", prices) for each in (factors, factors[::-1]))
+    return float((swapped.max(axis=1) - written.max(axis=1)).max(initial=0))
+
+
+def _factors(function: Function, values: Sequence[Values]) -> Values:
+    pairs = [op.operands for op in function.ops if op.kind == "mul_high"]
+    return np.array([[values[pair[side]] for pair in pairs] for side in (0, 1)])
 
 
 class FloatCycles:
