@@ -82,9 +82,9 @@ def price(program: Program, target: Target, *, is_quick: bool = False) -> Cost:
     core, prices = program.core, target.price_list(program.arithmetic)
     shape = Shape(program, prices.tables.shifts)
     glue, flash, ram = (shape.total(prices, figure) for figure in FIGURES)
-    # Most of a float model's code is the library's, and is known.
-    flash += _allowance(flash, prices.tables.scatter[1]) * (1 if program.is_fixed else 0.3)
-    flash += core.table_bytes
+    # A float model's code is mostly the library's. No sample of a lone table is scaled.
+    doubt = 1.5 if is_lone_table(core) else 1 if program.is_fixed else 0.3
+    flash += doubt * _allowance(flash, prices.tables.scatter[1]) + core.table_bytes
     if any(prices.tables.scatter):
         ram += _SPARE_RAM_BYTES + _parameter_bytes(program) * (target.float_rules != "ieee")
     if program.is_classifier or is_lone_table(core):
