@@ -64,6 +64,8 @@ def _check_usage(args: argparse.Namespace) -> None:
 def _toolchain_changes(args: argparse.Namespace) -> dict[str, object]:
     changes: dict[str, object] = {"compiler": args.compiler} if args.compiler else {}
     try:
-        return changes if args.flags is None else changes | {"flags": shlex.split(args.flags)}
+        return (
+            changes if args.flags is None else changes | {"flags": tuple(shlex.split(args.flags))}
+        )
     except ValueError as error:
         raise GmdhgenError(f"--flags: {error}") from None

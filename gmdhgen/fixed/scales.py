@@ -16,7 +16,8 @@ from gmdhgen.signature import Signature, scalar_named
 
 _SUMS_AND_PRODUCTS = 20
 _INPUTS = 3
-_NO_GAIN = 0.9
+# A float's time includes its slowest sums, so this share of it is about its usual time.
+_NO_GAIN = 0.83
 
 
 def fixed_point_signature(

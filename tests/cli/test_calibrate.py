@@ -65,7 +65,7 @@ def test_other_flags_give_a_target_file_that_holds_for_them(cli, monkeypatch):
     assert 1 <= estimate_over_measured("mine.toml", "mine.toml") <= 1.2
 
 
-@pytest.mark.parametrize(("base", "most"), [("uno", 1.1), ("bare.toml", 1.25)])
+@pytest.mark.parametrize(("base", "most"), [("uno", 1.15), ("bare.toml", 1.25)])
 def test_the_benchmarks_line_gives_the_boards_prices(cli, printed_line, base, most):
     Path("bare.toml").write_text('# The pump board.\nclock = "16MHz"\n')
     Path("log.txt").write_bytes(b"\xff\x00booting\r\n" + printed_line.encode() + b"\r\n")

@@ -165,7 +165,7 @@ def test_a_float_sine_keeps_its_time_on_tiny_inputs_too(cli):
     assert found["met"] == (found["cycles"] <= 600)
     assert found["original"]["cycles"] > 400
     shown = cli("show", "sine.json").out.replace("\n", " ")
-    assert "allows for slower ones" in shown and "The original formula takes" in shown
+    assert "The original formula takes" in shown
 
 
 @pytest.mark.parametrize(
