@@ -55,7 +55,7 @@ def test_a_point_of_the_front_is_exported_with_its_own_verdict(cli, model):
         done = cli("export", model, "--point", number)
         header, misses = Path("m.h").read_text(), point["max_abs_error"] > 0.5
         misses |= point["cycles"] > 3200
-        assert f"({point['cycles']} cycles)" in header
+        assert f"time    {point['cycles']} cycles" in header
         assert ("BUDGET NOT MET" in header) == ("does not meet" in done.err) == misses
     in_python = gmdhgen.load(model).export("python", point=len(front), host_test=True)
     assert (in_python[0].read_text(), len(in_python)) == (header, 3)
@@ -96,13 +96,15 @@ def test_make_reads_the_names_in_a_depfile(name, tmp_path_factory):
 def test_the_host_test_passes_and_catches_edited_c(cli, model):
     require_program("gcc", "gcc")
     cli("export", model, "--host-test")
-    compile_it, text = ["gcc", *STRICT_C99, "m_host_test.c", "m.c"], Path("m.c").read_text()
+    compile_it = ["gcc", *STRICT_C99, "m_host_test.c", "m.c"]
+    texts = {path: path.read_text() for path in (Path("m.c"), Path("m.h"))}
     run(*compile_it)
     assert "0 of 204 cases failed" in run("./a.out")
     listing = (stored := json.loads(model.read_text()))["front"][stored["chosen"]]["program"]
     literal = next(op for op in listing["functions"]["predict"] if "coefficient" in op).split()[-1]
     for old, new in ((literal, f"{np.float32(literal) * 1.0001:e}"), ("100.0f", "1000.0f")):
-        Path("m.c").write_text(text.replace(old, new))
+        for path, text in texts.items():
+            path.write_text(text.replace(old, new))
         run(*compile_it)
         assert "expected" in run("./a.out", succeeds=False)
 

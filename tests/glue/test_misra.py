@@ -45,4 +45,4 @@ def test_the_listed_deviations_are_all_that_is_found(cli, pump):
     listed = re.findall(r"^\| `([\w.]+)`", (ROOT / "docs/reference/misra.md").read_text(), re.M)
     assert {rule: place for rule, place in found.items() if rule not in listed} == {}
     assert "10.1" in found, "the add-on did not run"
-    assert set(findings("gas_z.c", "gas_z_self_test.c")) == {"2.4", "20.5"}
+    assert set(findings("gas_z.c", "gas_z_self_test.c")) == {"2.4", "2.5", "8.10", "20.5"}

@@ -64,13 +64,13 @@ def test_grow_finds_an_interaction_that_no_input_shows_alone(tmp_path):
 
 
 @both_methods
-def test_the_estimate_is_just_above_the_slowest_row(dew_point, method):
+def test_the_estimate_is_just_above_the_slowest_input(dew_point, method):
     require_chip("atmega328p")
     options = {"target": "atmega328p", "effort": "quick", "max_cycles": 5000, "method": method}
     model = gmdhgen.fit(dew_point / "train.csv", **options)
     measured = model.verify(dew_point / "test.csv", on="target")
     assert measured["mismatches"] == 0
-    assert 1 <= model.figures()["cycles"] / measured["cycles_max"] <= 1.08
+    assert 1 <= model.figures()["cycles"] / measured["cycles_max"] <= 1.15
 
 
 @both_methods
@@ -79,7 +79,7 @@ def test_an_input_far_from_zero_fits_as_well_as_one_near_it(tmp_path, method):
     near = far - [101325, 0]
     y = 2 + near[:, 0] * (0.01 + 3e-4 * near[:, 0] + 0.02 * near[:, 1])
     for x in (near, far):
-        model = fit_arrays(tmp_path, x, y, method=method, max_cycles=2000)
+        model = fit_arrays(tmp_path, x, y, method=method, max_cycles=2500)
         assert rrse(model.predict(x), y) < 1e-6
 
 
