@@ -99,14 +99,17 @@ def assert_time(
     flags: str | Sequence[str] | None = None,
     **reading: Any,
 ) -> None:
-    """Runs the C on the simulated chip, and holds its slowest row to this limit, or its own."""
+    """Runs the C on the simulated chip, and holds its slowest input to this limit, or its own."""
     file = _with_limits(_opened(model), max_time=max_time, max_cycles=max_cycles)
     if file.budget.max_cycles is None:
         raise GmdhgenError("the model has no time limit; give one, as in max_time='0.5ms'")
     opened = None if table is None else _table_for(file, table, "assert_time", reading)
     verdict = verify(file, opened, "target", target, compiler=compiler, flags=flags)
     chip = verdict.model.target
-    time = cost_figures(verdict.cost, verdict.model.budget, chip)[0]
+    measured = verdict.model.point.measured
+    assert measured
+    cost = replace(verdict.cost, cycles=measured.bound or measured.slowest)
+    time = cost_figures(cost, verdict.model.budget, chip)[0]
     _assert_within(verdict, [time], chip_text(chip))
 
 

@@ -37,6 +37,10 @@ _CAUTIONS = {
         "CAUTION: time and memory were measured on this model's C from another release or other "
         "templates. Fit it again, or measure this C with verify --on target."
     ),
+    "old estimate": (
+        "CAUTION: time and memory are an earlier release's estimates, which can be too low. "
+        "Fit it again, or measure this C with verify --on target."
+    ),
     "mean": "These are a lot's mean coefficients. A unit reaches the errors only once refitted.",
     "not reentrant": "Do not rely on it being reentrant on this chip.",
 }
@@ -78,6 +82,7 @@ def header_lines(model: ModelFile, is_same_c: bool = True) -> list[str]:
     applies = {
         "no digest": model.digest is None,
         "other C": not is_same_c,
+        "old estimate": not (model.measured or model.search.times_all_inputs or model.is_void),
         "mean": model.point.basis.kind == "units" and not model.point.program.external,
         "not reentrant": not model.target.reentrant,
     }

@@ -72,6 +72,7 @@ class OneOutput:
                 options.max_parents and int(options.max_parents),
                 bool(options.polynomial),
                 bool(options.continuous),
+                times_all_inputs=True,
             ),
             target=self.goal.target,
             chosen=0,

@@ -169,8 +169,10 @@ def test_a_small_difference_of_two_large_inputs_is_not_tamed_away(tmp_path):
 def test_a_limit_on_the_largest_error_steers_the_fit(dew_point):
     x, y = read_table(dew_point / "test.csv")
     options = {"target": "atmega328p", "effort": "quick", "max_cycles": 1800, "polynomial": True}
-    plain = gmdhgen.fit(dew_point / "train.csv", **options)
     steered = gmdhgen.fit(dew_point / "train.csv", max_abs_error="5%FS", weight=1, **options)
+    # At the same cost, since either search may leave some of its time unused.
+    options["max_cycles"] = 1.02 * steered.figures()["cycles"]
+    plain = gmdhgen.fit(dew_point / "train.csv", **options)
     assert np.abs(steered.predict(x) - y).max() < 0.8 * np.abs(plain.predict(x) - y).max()
 
 
