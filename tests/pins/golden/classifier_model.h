@@ -74,6 +74,8 @@ enum classifier_model_class {
  *   memory  889 bytes of flash (limit 1024 bytes), 50 bytes of RAM with the stack,
  *           estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
+ * CAUTION: time and memory are an earlier release's estimates, which can be too low. Fit it
+ * again, or measure this C with verify --on target.
  */
 enum classifier_model_class classifier_model_classify(const classifier_model_input_t x[], uint16_t *margin);
 

@@ -45,6 +45,8 @@ void external_fixed_model_nominal(external_fixed_model_coefficients *k);
  *   memory  1160 bytes of flash with the loader, 42 bytes of RAM with the stack and the
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
+ * CAUTION: time and memory are an earlier release's estimates, which can be too low. Fit it
+ * again, or measure this C with verify --on target.
  */
 int32_t external_fixed_model_eval_with(
     const external_fixed_model_coefficients *k, int32_t raw, int32_t die);

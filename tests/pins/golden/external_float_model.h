@@ -47,6 +47,8 @@ void external_float_model_nominal(external_float_model_coefficients *k);
  *   memory  1737 bytes of flash with the loader, 62 bytes of RAM with the stack and the
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
+ * CAUTION: time and memory are an earlier release's estimates, which can be too low. Fit it
+ * again, or measure this C with verify --on target.
  */
 float external_float_model_eval_with(
     const external_float_model_coefficients *k, float t_c, float rh);

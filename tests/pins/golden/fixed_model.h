@@ -17,6 +17,8 @@ extern "C" {
  *   time    374 cycles or 23.4 us, estimated for avr-gcc 5.4.0 -mmcu=atmega328p -Os
  *   memory  361 bytes of flash, 24 bytes of RAM with the stack, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
+ * CAUTION: time and memory are an earlier release's estimates, which can be too low. Fit it
+ * again, or measure this C with verify --on target.
  */
 int32_t fixed_model_eval(int32_t raw, int32_t die);
 

@@ -18,6 +18,8 @@ extern "C" {
  *           -mmcu=atmega328p -Os
  *   memory  1101 bytes of flash, 33 bytes of RAM with the stack, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
+ * CAUTION: time and memory are an earlier release's estimates, which can be too low. Fit it
+ * again, or measure this C with verify --on target.
  */
 float float_model_eval(float t_c, float rh);
 

@@ -47,6 +47,8 @@ void lot_model_nominal(lot_model_coefficients *k);
  *   memory  1346 bytes of flash with the loader, 44 bytes of RAM with the stack and the
  *           coefficients, estimated
  * CAUTION: the model file has no digest. These figures hold if it is unedited.
+ * CAUTION: time and memory are an earlier release's estimates, which can be too low. Fit it
+ * again, or measure this C with verify --on target.
  */
 int16_t lot_model_eval_with(const lot_model_coefficients *k, int32_t p_raw, int32_t t_raw);
 
