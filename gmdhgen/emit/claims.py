@@ -63,18 +63,22 @@ def verdict_text(model: ModelFile) -> str:
 
 
 def weak_points(model: ModelFile) -> str:
-    scopes = {
-        "estimated"
-        if (basis := one.point.basis).kind == "sheet" and not basis.is_straight
-        else one.scope_of(one.point)
-        for one in each_output(model)
-    }
+    scopes = {*map(_weakest_scope, each_output(model))}
     weak = [text for scope, text in _WEAK_SCOPES.items() if scope in scopes][:1]
     if model.measured is None:
         weak.append("time estimated")
     elif model.measured.bound is None:
         weak.append("time searched, not proved")
     return f" ({'; '.join(weak)})" if weak else ""
+
+
+def _weakest_scope(model: ModelFile) -> str:
+    basis = model.point.basis
+    if basis.kind == "sheet" and not basis.is_straight:
+        return "estimated"
+    # The scope is that of the largest error. A mean is still that of some rows.
+    is_sampled = basis.kind in ("split", "folds") and model.budget.limits_mean_error
+    return "rows" if is_sampled else model.scope_of(model.point)
 
 
 def header_lines(model: ModelFile, is_same_c: bool = True) -> list[str]:
@@ -122,8 +126,9 @@ def error_claims(model: ModelFile) -> Iterator[Claim]:
             ", ".join([*figures, *[basis] * ([*groups] != before)])
             for basis, figures in groups.items()
         ]
-        name, before = f"{one.signature.output.name}: " * bool(model.point.outputs), [*groups]
-        yield Claim("error", name + "; ".join(texts))
+        name = f"{one.signature.output.name}: " * bool(model.point.outputs)
+        yield Claim("error", name + "; ".join(texts) + ", likewise" * ([*groups] == before))
+        before = [*groups]
 
 
 def _error_groups(model: ModelFile) -> Iterator[tuple[str, Sequence[Figure]]]:
@@ -182,7 +187,7 @@ def _largest_basis(model: ModelFile) -> str | None:
     if basis.scope == "proved":
         return f"guaranteed by a proof for all {inputs} in range{truth}"
     if basis.kind != "formula" and not basis.is_straight:
-        return "guaranteed, as every input in range has a row"
+        return "guaranteed against the rows, which cover every input in range"
     return f"guaranteed by a check of all {inputs} in range{truth}"
 
 

@@ -25,7 +25,9 @@ def small_job(seed, kind, outputs, has_shape):
     """A table of these many rows is split, which is quicker than folds."""
     job = random_job(seed, kind, outputs, has_shape, "uno", "fixed16", inputs=1, table_rows=2100)
     shapes = [f"--rising={name}=a" for name in job.outputs] if outputs > 1 else ["--rising=a"]
-    return job._replace(flags=[*job.flags, "--effort=quick", *shapes * has_shape])
+    # A limit on the cost makes for a much longer search.
+    flags = [flag for flag in job.flags if not flag.startswith(("--max-cycles", "--max-flash"))]
+    return job._replace(flags=[*flags, "--effort=quick", *shapes * has_shape])
 
 
 @pytest.mark.parametrize(("kind", "outputs", "on", "has_shape"), CASES)

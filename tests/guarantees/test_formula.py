@@ -99,7 +99,7 @@ def test_a_recipe_builds_a_c_formula_and_leaves_out_where_it_fails(cli, tmp_path
     outcome = cli("build")
     said = " ".join(outcome.out.split())
     assert outcome.status == 0
-    assert "every whole number in range was checked, but for 3 where the formula fails" in said
+    assert "all whole numbers in range at which the formula has an answer" in said
     assert np.abs(CompiledModel("q.json").predict(range(201)) - np.sqrt(range(201))).max() <= 0.5
 
 
