@@ -82,6 +82,7 @@ def price(program: Program, target: Target, *, is_quick: bool = False) -> Cost:
     core, prices = program.core, target.price_list(program.arithmetic)
     shape = Shape(program, prices.tables.shifts)
     glue, flash, ram = (shape.total(prices, figure) for figure in FIGURES)
+    glue = glue or _bare_call(target)
     # A float model's code is mostly the library's. No sample of a lone table is scaled.
     doubt = 1.5 if is_lone_table(core) else 1 if program.is_fixed else 0.3
     flash += doubt * _allowance(flash, prices.tables.scatter[1]) + core.table_bytes
@@ -137,7 +138,7 @@ def for_chip(program: Program, target: Target, is_sparing: bool = False) -> Prog
 def row_cycles(program: Program, target: Target, rows: Floats) -> Floats:
     """The likeliest cycles of each row of a table, with no margin."""
     prices = target.price_list(program.arithmetic)
-    glue = Shape(program, prices.tables.shifts).total(prices, "glue")
+    glue = Shape(program, prices.tables.shifts).total(prices, "glue") or _bare_call(target)
     return operand_cycles(program, prices, core_inputs(program, rows, "ieee")) + glue
 
 
@@ -165,6 +166,11 @@ def slowest_operands(program: Program, prices: PriceList) -> float:
         return slowest(cycles) + swapping_cycles(program.core, values, prices.tables.mul)
     library = FloatCycles(program.core, trace(program.core, rows, "ieee"), prices)
     return slowest(library.rows) + library.cancelling()
+
+
+def _bare_call(target: Target) -> float:
+    """Beside a slow float library, the price of the call itself can be lost in the fit."""
+    return target.price_list("fixed16").total("glue", {"call": 1})
 
 
 def _parameter_bytes(program: Program) -> int:

@@ -53,16 +53,17 @@ def test_the_chip_still_measures_what_is_stored(chip):
     live = Meter(stored.toolchain)
     if live.built_with != stored.built_with:
         give_up(f"the measurements are for {stored.built_with}, as in Debian 12")
-    # One model for each entry point: float and fixed point with one output and with several,
+    # One model for each kind of call: float and fixed point with one output and with several,
     # classifier, external coefficients.
-    by_entry = {}
+    by_kind = {}
     for key, harness in stored.used.items():
-        by_entry.setdefault(harness.entry, []).append(key)
-    del by_entry["probe"], by_entry["probe_predict"]
-    assert len(by_entry) == 6
-    for keys in by_entry.values():
+        if not harness.entry.startswith("probe"):
+            kind = harness.entry, harness.rows.dtype.kind, harness.results > 1
+            by_kind.setdefault(kind, []).append(key)
+    assert len(by_kind) >= 6
+    for keys in by_kind.values():
         # Short, to be quick, but past those that hold hardly an operation.
-        key = sorted(keys, key=lambda key: measurement_of(stored.stored[key]).flash_bytes)[3]
+        key = sorted(keys, key=lambda key: measurement_of(stored.stored[key]).flash_bytes)[:4][-1]
         np.testing.assert_equal(live.measure(stored.used[key]), measurement_of(stored.stored[key]))
 
 

@@ -21,7 +21,8 @@ def test_the_verdict_holds_each_limit_against_the_fit_and_the_table(pages):
     rows = {name: cells for name, *cells in rows_of(verdict)}
     limit, at_fit, on_table, _, share, word = rows["RRSE"]
     expected = [model.figures()["rrse"], rrse(model.predict(x), y)]
-    assert "Budget met at the fit. The error limits also hold on test.csv" in text_of(verdict)
+    assert "Budget met at the fit (error on rows only; time estimated)." in text_of(verdict)
+    assert "The error limits also hold on test.csv" in text_of(verdict)
     assert (limit, word) == ("0.5%", "kept")
     assert [float(at_fit[:-1]) / 100, float(on_table[:-1]) / 100] == pytest.approx(expected, 0.01)
     assert float(share[:-1]) / 100 == pytest.approx(max(expected) / 0.005, 0.01)

@@ -24,7 +24,7 @@ def point(cycles, rrse, mdl=0.0, rae=1.0, largest=1.0, flash=1000, gaps=None, pr
     errors = Errors(sse=rrse**2, rmse=10 * rrse, rrse=rrse, rae=rae, max_abs_error=largest, mdl=mdl)
     cost, basis = Cost(cycles, flash, 40), Basis("training", 9, gaps=gaps)
     return SimpleNamespace(
-        errors=errors, basis=basis, cost=cost, program=program, keeps_shapes=True
+        errors=errors, basis=basis, cost=cost, program=program, keeps_shapes=True, shape_burden=1
     )
 
 
@@ -110,7 +110,7 @@ def test_under_a_missed_limit_the_closest_model_is_chosen(limits):
 
 def test_a_sheets_rows_count_before_the_guess_between_them():
     far, near, through = (
-        point(100, 0.1, largest=30 + number, gaps=Gaps(1, 30, ratio))
+        point(100, 0.1, largest=30 + number, gaps=Gaps(1, 30, rows_ratio=ratio))
         for number, ratio in enumerate([20, 2, 0])
     )
     goal = Goal(Budget(max_abs_error=1), CHIP)
