@@ -118,7 +118,7 @@ def test_the_host_test_of_fixed_point_covers_the_clamps_and_the_wrapper(cli):
     assert run("./a.out") == "ntc_predict_fixed: 0 of 204 cases failed\n"
     for old, new, passing in (
         ("<= 800)", "<= 801)", "ntc_predict"),
-        ("200, 800)", "200, 810)", "ntc_predict"),
+        ("200, 800)", "190, 800)", "ntc_predict"),
         ("2.0f * (counts", "0.0f * (counts", "ntc_predict_fixed"),
     ):
         for path, text in texts.items():
