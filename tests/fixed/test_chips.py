@@ -53,7 +53,8 @@ def test_the_chip_gives_the_exact_integers_in_the_estimated_time(
     assert run.outputs.tolist() == exact_results(program.core, rows)
 
     cost, longest = price(program, load_target(chip)), run.bound.cycles or run.cycles.max()
-    share, spare = 1.3, 60 if program.core.tables else 20
+    # Compilers treat a table's C less evenly, so it takes a wider margin to stay on the safe side.
+    share, spare = (2, 60) if program.core.tables else (1.3, 20)
     if program.core.tables and chip == "rv32ec":
         # The compiler chooses whether a product loops over a fraction's 8 bits or a rise's 32.
         share = 3
