@@ -6,7 +6,7 @@ import numpy as np
 
 from gmdhgen.arrays import Values
 from gmdhgen.data.box import box_points
-from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.operations import DTYPES, limits
 from gmdhgen.ir.program import IN_RANGE_FIXED, Program
 
 _ROWS = 600
@@ -27,4 +27,4 @@ def _rows(ends: bytes, type: str) -> Values:
     halved = np.ldexp(small, -random.integers(_MOST_HALVINGS, size=small.shape))
     is_halved = (random.random(small.shape) < 0.5) & (halved == halved.clip(*box))
     small[is_halved], on_ends[:] = halved[is_halved], box_points(box, len(on_ends), random)
-    return np.asarray(rows, DTYPES[type])
+    return np.asarray(rows if type == "f32" else np.clip(rows, *limits(type)), DTYPES[type])

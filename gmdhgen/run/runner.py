@@ -25,7 +25,9 @@ def built_runner(library: str, flags: tuple[str, ...], packages: tuple[str, ...]
     """The runner for `library`. It is built once, and lasts as long as this process."""
     source = (files("gmdhgen.templates") / "verify" / f"{library}_runner.c").read_bytes()
     runner = Path(_runner_folder().name, library)
-    command = [*host_compiler(), "-O2", "-o", str(runner), "-x", "c", "-", "-x", "none", *flags]
+    # Sanitizers in CC are meant for the models. The simulators' libraries leak.
+    compiler = [*host_compiler(), "-O2", "-fno-sanitize=all"]
+    command = [*compiler, "-o", str(runner), "-x", "c", "-", "-x", "none", *flags]
     try:
         run_tool(command, runner.parent, source)
     except ToolFailure as failure:

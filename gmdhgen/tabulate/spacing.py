@@ -184,7 +184,8 @@ class Listed(Spacer):
         if self.fraction == FLOAT_FRACTION:
             inner = bits_of(inner.astype(np.float32) + np.float32(self.offset))
         low, high = self._places
-        widths = np.diff(np.unique([low, *inner.clip(low, high), high + 1])).astype(int).tolist()
+        knots = [low, *inner.clip(low, high).astype(int).tolist(), high + 1]
+        widths = np.diff(np.unique(knots)).tolist()
         if len(widths) < 2:
             return None
         return Layout(Axis("listed", low, 0, self.fraction, tuple(widths)), reached)
