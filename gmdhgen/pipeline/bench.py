@@ -35,6 +35,8 @@ _LOADED_ROWS = 3
 _STARTS = 100
 # Where no bound is proved, an input may be this much slower than the slowest that was found.
 _HEADROOM = 1.03
+# In a short function, one float sum on a slower path adds more: this share of its usual time.
+_SLOW_SUM = 0.4
 _PROBE = {"probe.c": "float probe_predict(const float x[]) { return x[0]; }\n"}
 
 
@@ -108,7 +110,9 @@ class Bench:
             if found.cycles > slowest:
                 worst, slowest, usual = found.row, found.cycles, max(usual, found.usual)
             stack, tried = max(stack, found.stack_bytes), tried + found.tried
-            cycles = math.ceil(_HEADROOM * slowest)
+            has_sums = job.result.kind == "f" and bool(program.core.adds or program.core.tables)
+            one_sum = _SLOW_SUM * model.target.t_add * has_sums
+            cycles = math.ceil(max(_HEADROOM * slowest, slowest + one_sum))
             cycles = min(cycles, stated) if stated and stated >= slowest else cycles
         elif self.no_bound:
             # The longest path still covers every input in the simulator, and spares the hunt.
