@@ -33,7 +33,6 @@ class LikelyCosts:
         self._trials: dict[int, _Trial] = {}  # by the identity of their Programs
 
     def record(self, estimated: Point, measured: Point) -> None:
-        estimated = self._estimated(estimated)
         ratios = [real / own for own, real in zip(_code(estimated), _code(measured), strict=True)]
         has_tables = bool(measured.program.core.tables)
         self._trials[id(measured.program)] = _Trial(estimated, has_tables, ratios)

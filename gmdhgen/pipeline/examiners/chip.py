@@ -46,7 +46,7 @@ class ChipExaminer(Examiner):
             raise
         except GmdhgenError as failure:
             # One that is too large to link can still show what the error limit would take.
-            if not point.measured and cost_ratio(point.cost, model.budget, model.target) > 1:
+            if cost_ratio(point.cost, model.budget, model.target) > 1:
                 return Finding(point)
             raise LeftOut(str(failure)) from None
         self.costs.record(point, found := replace(point, cost=measured.cost, measured=measured))
