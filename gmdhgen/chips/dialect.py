@@ -21,6 +21,7 @@ _SIGNS: dict[Family, str] = {
     "z80": r"sdcc.* -mz80\b",
     "wide": r"arm-none-eabi|-mcpu=cortex|-march=rv32|xtensa",
 }
+_FAR_FLASH = r"-mmcu=(at|avr)[a-z0-9]*(103|128|192|256|384)"
 _DIVIDERS: dict[Divider, str] = {
     "long": r"-mcpu=cortex-m[2-8]",
     "serial": r"-march=rv32(g|[ie]m)",
@@ -33,6 +34,8 @@ class Dialect(NamedTuple):
     family: Family = "any"
     product: ProductSpelling = "inline"
     divider: Divider = "none"
+    # An AVR with more flash than a pointer reaches.
+    has_far_flash: bool = False
 
     @classmethod
     @cache
@@ -41,7 +44,8 @@ class Dialect(NamedTuple):
         known = (family for family, sign in _SIGNS.items() if re.search(sign, built_with))
         dividers = (each for each, sign in _DIVIDERS.items() if re.search(sign, built_with))
         family: Family = next(known, "any")
-        return cls(family, product, "none" if family == "any" else next(dividers, "none"))
+        divider: Divider = "none" if family == "any" else next(dividers, "none")
+        return cls(family, product, divider, bool(re.search(_FAR_FLASH, built_with)))
 
     def serves(self, *families: Family) -> bool:
         return self.family in (*families, "any")

@@ -41,6 +41,7 @@ class Helpers:
         self.functions: dict[str, str] = {}
         # Arrays, and the functions that read them.
         self.tables: list[str] = []
+        self._flash_bytes = 0
         self._variants: dict[object, int] = {}
 
     def ending(self, variant: object) -> str:
@@ -93,6 +94,11 @@ class Helpers:
         self.macros.add(macro)
         return f"{OWN_MACRO}{macro} "
 
+    def in_flash(self, type: str, entries: int) -> str:
+        """The specifier of an array."""
+        self._flash_bytes += entries * int(type.strip("uint_") if "int" in type else 32) // 8
+        return self.specifier("FLASH")
+
     def read(self, type: str, entry: str) -> str:
         """Of an entry in flash."""
         if not self.dialect.has_avr:
@@ -110,10 +116,12 @@ class Helpers:
     @property
     def context(self) -> dict[str, object]:
         names = {"name": self.name, "NAME": self.name.upper(), "dialect": self.dialect}
-        return names | {"use": self.use, "specifier": self.specifier, "read": self.read}
+        calls = self.use, self.specifier, self.in_flash, self.read
+        return names | {each.__name__: each for each in calls}
 
     def text(self) -> str:
         """All that was asked for, each part with an empty line after it."""
         macros = self.render("macros", macros=self.macros, read_types=sorted(self.read_types))
-        parts = [macros, *self.functions.values(), *self.tables]
+        reach = self.render("reach", flash_bytes=self._flash_bytes)
+        parts = [macros, reach, *self.functions.values(), *self.tables]
         return "".join(f"{part.strip()}\n\n" for part in parts if part.strip())

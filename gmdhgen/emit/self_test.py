@@ -31,6 +31,7 @@ def self_test_files(
         vectors = _vectors(signature, program, target)
     context = {"name": name, "banner": banner(program), "outputs": program.outputs, **vectors}
     context["dialect"] = target.dialect(program.works_in)
+    context["flash_bytes"] = _VECTORS * 8 * (len(signature.inputs) + program.outputs + 1)  # at most
     context["function"] = program.c_name(program.timed)
     return {
         f"{name}_self_test.{suffix}": render(f"c/self_test.{suffix}.j2", **context)

@@ -30,6 +30,7 @@ TARGETS = Path(__file__).parents[2] / "targets"
 
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
 _WRAPPER = re.compile(r"^#ifndef (\w+_WRAPPER)\n.*?^#undef \1$", re.DOTALL | re.MULTILINE)
+_LINK_CHECK = re.compile(r"^#if .*\s+__asm__\(\".pushsection[^#]*#endif$", re.MULTILINE)
 _MACRO = re.compile(r"#\s*define (\w+)")
 
 
@@ -39,9 +40,9 @@ class Stale(Exception):
 
 @cache
 def compiled_lines(*texts):
-    """The C without comments, layout, the inline wrappers, and unused macros."""
+    """The C without comments, layout, inline wrappers, the link-time check and unused macros."""
     text = _COMMENT.sub(lambda found: found[1] or " ", "\n".join(texts).replace("\\\n", ""))
-    text = _WRAPPER.sub("", text)
+    text = _LINK_CHECK.sub("", _WRAPPER.sub("", text))
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     while True:
         uses = Counter(re.findall(r"\w+", "\n".join(lines)))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 import gmdhgen
 from gmdhgen.chips.dialect import Dialect
 from gmdhgen.chips.target import load_target, shipped_names
+from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.options import ExportOptions
 from gmdhgen.model.file import read_model
 from gmdhgen.pipeline.export import c_outputs
@@ -93,6 +94,43 @@ def test_tables_stay_within_reach_behind_64_kb_of_other_constants(tmp_path):
     tables = [int(place, 16) for place, name in listed if name.endswith("_entries")]
     assert max(tables) < 2**15
     assert max(int(place, 16) for place, name in listed if "block" in name) + 30000 > 2**16
+
+
+@pytest.mark.parametrize("flags", [[], ["-flto", "-fdata-sections", "-Wl,--gc-sections"]])
+def test_tables_that_together_pass_a_pointers_reach_do_not_link(flags, tmp_path):
+    for name in "abc":
+        helpers = Helpers(name, load_target("mega").dialect("fixed16"))
+        array = {"type": "int16_t", "name": "t", "length": 16000, "note": "", "lines": ["1"]}
+        table = helpers.render("arrays", comment=[], arrays=[array])
+        read = helpers.spelled(
+            f"int {name}(int at) {{ return {helpers.read('int16_t', 't[at]')}; }}"
+        )
+        (tmp_path / f"{name}.c").write_text(f"{helpers.text()}{table}{read}\n")
+
+    def linked(names):
+        calls = "".join(f"{{ int {name}(int); at = {name}(at); }}" for name in names)
+        (tmp_path / "main.c").write_text(f"volatile int at; int main(void) {{ {calls} }}\n")
+        files = (f"{name}.c" for name in ["main", *names])
+        return compiled(tmp_path, "avr-gcc", "-mmcu=atmega2560", "-Os", *flags, *files)
+
+    assert linked("ab").stderr == ""
+    assert (three := linked("abc")).returncode
+    assert "tables_of_all_models_exceed_63_KB" in three.stderr
+
+
+def test_every_table_of_every_kind_of_model_is_counted_for_the_mega(tmp_path):
+    texts = {}
+    for path in MODELS:
+        texts |= exported(path, "mega", tmp_path, self_test=True)
+    sources = [file for file in texts if file.suffix == ".c"]
+    (tmp_path / "all.c").write_text("".join(f'#include "{file.name}"\n' for file in sources))
+    assert compiled(tmp_path, "avr-gcc", "-mmcu=atmega2560", *STRICT, "-c", "all.c").stderr == ""
+    listed = compiled(tmp_path, "avr-size", "-A", "all.o").stdout
+    found = re.findall(r"gcc_(\w+?)(_test_rows)? +(\d+)", listed)
+    assert len(found) > len(MODELS)
+    for name, is_test, size in found:
+        text = texts[tmp_path / f"{name}{'_self_test' * bool(is_test)}.c"]
+        assert 0 <= 256 * int(re.search(r"\.skip (\d+)", text)[1]) - int(size) < 2048
 
 
 def test_a_thermistor_on_a_cortex_m0plus_fits_on_a_page(tmp_path):
