@@ -9,6 +9,7 @@ import pytest
 from gmdhgen.chips.price_names import ADDED
 from gmdhgen.chips.prices import FIGURES
 from gmdhgen.chips.target import Target, load_target, shipped_names
+from gmdhgen.chips.target_file import aliases_of, find_source, parse
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.recipe import read_recipe
 
@@ -179,3 +180,8 @@ def test_pricing_needs_no_heavy_import():
     script = "import sys, gmdhgen.cost.estimate\n"
     script += "print({'scipy', 'unicorn', 'tomlkit'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_headings_give_every_shipped_alias():
+    for name in shipped_names():
+        assert aliases_of(name) == tuple(parse(find_source(name)).aliases)

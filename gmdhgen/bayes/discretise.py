@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from gmdhgen.arrays import Floats, Indices
 from gmdhgen.bayes.examples import Codes
@@ -32,7 +32,7 @@ def thresholds(
     below = np.zeros((classes, len(distinct) + 1), np.intp)
     np.cumsum(counts.reshape(classes, -1), axis=1, out=below[:, 1:])
     sizes = np.arange(len(values) + 1)
-    n_log_n = xlogy(sizes, sizes)
+    n_log_n = scipy.special.xlogy(sizes, sizes)
 
     cuts: list[int] = []
     offers: list[tuple[float, int, int, int]] = []

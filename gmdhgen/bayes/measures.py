@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.special import entr
+import scipy
 
 from gmdhgen.arrays import Indices
 from gmdhgen.bayes.network import Node
@@ -40,4 +40,4 @@ def measure_table(tally: Tally) -> TableMeasures:
 
 
 def _entropy(counts: Indices) -> float:
-    return float(entr(counts / counts.sum()).sum() / math.log(2))
+    return float(scipy.special.entr(counts / counts.sum()).sum() / math.log(2))

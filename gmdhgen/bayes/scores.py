@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from gmdhgen.arrays import Indices
 from gmdhgen.bayes.network import Node
@@ -26,6 +26,7 @@ def _n_log_n(counts: Indices) -> float:
 
 
 def _log_rising(counts: Indices, prior: float) -> float:
+    gammaln = scipy.special.gammaln
     return float((gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum())
 
 

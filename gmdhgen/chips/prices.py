@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -45,14 +46,15 @@ class _Tables(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         for key, known in _keys(family).items():
             table = getattr(self, key)
             where = f"{place}.{self.__struct_encode_fields__[self.__struct_fields__.index(key)]}"
-            for name, value in table.items():
-                if name not in known:
-                    raise ValueError(unknown_key(name, where, known))
-                try:
-                    kind = tuple[int, ...] if key == "shifts" else _HABITS.get(name, _Price)
-                    table[name] = msgspec.convert(value, kind)
-                except msgspec.ValidationError as error:
-                    raise ValueError(f"{error} - at `{where}.{name}`") from None
+            try:
+                checked = msgspec.convert(
+                    table, _table_type(tuple(dict.fromkeys(known)), key == "shifts")
+                )
+            except msgspec.ValidationError as error:
+                if unknown := [name for name in table if name not in known]:
+                    raise ValueError(unknown_key(unknown[0], where, known)) from None
+                raise ValueError(str(error).replace("`$.", f"`{where}.")) from None
+            table.update({name: getattr(checked, name) for name in table})
 
 
 class Prices(_Tables, frozen=True, kw_only=True):
@@ -80,6 +82,13 @@ class LookupPrices(_Tables, frozen=True, rename={"glue": "cycles"}):
     @property
     def tables(self) -> Prices:
         return Prices(typical={}, **msgspec.structs.asdict(self))
+
+
+@cache
+def _table_type(known: tuple[str, ...], has_shifts: bool) -> type[Struct]:
+    kinds = (tuple[int, ...] if has_shifts else _HABITS.get(name, _Price) for name in known)
+    fields: list[Any] = [(name, kind, None) for name, kind in zip(known, kinds, strict=True)]
+    return msgspec.defstruct("Table", fields, forbid_unknown_fields=True)
 
 
 def _keys(family: Family) -> dict[str, list[str]]:

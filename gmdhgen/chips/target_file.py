@@ -18,6 +18,7 @@ from gmdhgen.chips.toml_text import parse_toml, read_toml_text
 from gmdhgen.errors import GmdhgenError
 
 FORMAT_VERSION = 1
+_ALIAS = re.compile(r'\n\[aliases\."?([\w+-]+)')
 
 FloatRules = Literal["ieee", "sdcc", "sdcc-mcs51"]
 Timing = Literal["exact", "modelled", "hardware"]
@@ -89,7 +90,8 @@ def shipped_names() -> list[str]:
 
 
 def aliases_of(name: str) -> tuple[str, ...]:
-    return tuple(parse(Source(name, _shipped_texts()[name])).aliases)
+    """From the headings alone, as parsing every file would slow each command."""
+    return tuple(dict.fromkeys(_ALIAS.findall(_shipped_texts()[name])))
 
 
 def find_source(name: str) -> Source:

@@ -1,5 +1,7 @@
 """Runs a command, and turns what goes wrong into one line and an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,11 +15,20 @@ from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 
 _BAD_INPUT = 2
 _PIPE_CLOSED = 141
+# At Python's usual pace, the collector looks through the imported modules again and again.
+_OBJECTS_A_COLLECTION = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """A program that passes `argv` keeps its own handling of signals."""
-    return until_stopped(lambda: _status(sys.argv[1:])) if argv is None else _status(argv)
+    """A program that passes `argv` keeps its own handling of signals and of memory."""
+    if argv is not None:
+        return _status(argv)
+    # Every fit keeps to one thread, and idle ones would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    # Python would otherwise take every module apart on its way out.
+    atexit.register(gc.freeze)
+    return until_stopped(lambda: _status(sys.argv[1:]))
 
 
 def _status(words: Sequence[str]) -> int:

@@ -5,7 +5,7 @@ factor's setting from another row, as the empty cells of a designed experiment d
 """
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from gmdhgen.arrays import Floats, Indices
 from gmdhgen.data.box import likely_box
@@ -34,7 +34,7 @@ def factors_of(x: Floats) -> list[Indices]:
 
     tied = np.array([[excess(one, other) for other in members] for one in members])
     tied = np.maximum(tied, np.abs(np.corrcoef(ranks.T)) * np.sqrt(rows))
-    count, labels = connected_components(tied > _SURE)
+    count, labels = scipy.sparse.csgraph.connected_components(tied > _SURE)
     return [np.flatnonzero(labels == each) for each in range(count)]
 
 

@@ -4,12 +4,14 @@ Differences of high order remove a smooth curve, and leave rounding and noise as
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gmdhgen.arrays import Floats
@@ -88,8 +90,14 @@ def _scatter(places: Floats, lines: Floats, digits: Floats, order: int) -> float
         weights = 1 / (gaps + np.eye(order + 1)).prod(axis=2)[:, None]
         sizes = np.abs((weights * values).sum(axis=2)) / np.linalg.norm(weights * units, axis=2)
     kept = np.sort(sizes, axis=None)[: max(round(_KEPT_SHARE * sizes.size), _LEAST_DIFFERENCES)]
-    expected = scipy.special.ndtri(0.5 + (np.arange(len(kept)) + 0.5) / sizes.size / 2)
-    return float(np.nan_to_num(np.linalg.norm(kept) / np.linalg.norm(expected), nan=np.inf))
+    return float(np.nan_to_num(np.linalg.norm(kept) / _norm(len(kept), sizes.size), nan=np.inf))
+
+
+@lru_cache(64)
+def _norm(kept: int, count: int) -> float:
+    """That of the smallest of so many draws from the standard normal distribution."""
+    quantile = NormalDist().inv_cdf
+    return math.hypot(*(quantile(0.5 + (rank + 0.5) / count / 2) for rank in range(kept)))
 
 
 def _last_digits(values: Floats) -> Floats:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.linalg.lapack import dpotrf, dpotri
-from scipy.optimize import minimize
 
 from gmdhgen.arrays import Floats, Indices
 from gmdhgen.data.dataset import Dataset
@@ -131,7 +131,7 @@ class FactorProcess:
 
         self.parameters = (
             steps
-            * minimize(
+            * scipy.optimize.minimize(
                 scaled,
                 self._start / steps,
                 method="L-BFGS-B",

@@ -1,5 +1,6 @@
 """Rows that give one output for each value of one input, or for each pair of values of two."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,24 @@ class Lattice(NamedTuple):
     def lines(self, axis: int) -> Floats:
         """A row for each level of that input, and a column for each level of the other."""
         return np.moveaxis(self.values, axis, 0).reshape(len(self.levels[axis]), -1)
+
+    def at(self, rows: Floats) -> Floats:
+        """Straight between the levels and beyond them. The last axis of `rows` has the inputs."""
+        corners, shares = [np.zeros(rows.shape[:-1], np.intp)], []
+        for axis, levels in enumerate(self.levels):
+            low = levels[1:-1].searchsorted(x := rows[..., axis], "right")
+            shares.append((x - levels[low]) / (levels[low + 1] - levels[low]))
+            corners = [each * len(levels) + low + step for each in corners for step in (0, 1)]
+        found = [self.values.ravel()[each] for each in corners]
+        for share in reversed(shares):
+            pairs = zip(found[::2], found[1::2], strict=True)
+            found = [low * (1 - share) + high * share for low, high in pairs]
+        return np.asarray(found[0])
+
+
+def crossed(levels: Iterable[Floats]) -> Floats:
+    """The inputs at every crossing, along the last axis."""
+    return np.stack(np.meshgrid(*levels, indexing="ij"), axis=-1)
 
 
 def lattice_of(data: Dataset, names: list[str], least: int = LEAST_BENT) -> Lattice | str:

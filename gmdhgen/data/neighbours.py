@@ -1,7 +1,7 @@
 """New inputs among a table's own, at which a teacher can be asked."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.box import likely_box
@@ -16,7 +16,7 @@ def points_around(
     """Each mixes a row with a neighbour, input by input, or steps as far the other way."""
     start = random.permutation(max(count, len(x)))[:count] % len(x)
     distinct, repeats = np.unique(start, return_inverse=True)
-    near = KDTree(positions).query(positions[distinct], min(neighbours, len(x)))[1]
+    near = scipy.spatial.KDTree(positions).query(positions[distinct], min(neighbours, len(x)))[1]
     neighbour = near[repeats, random.integers(near.shape[1], size=count)]
     shares = random.random((count, x.shape[1]))
     # Whole swaps keep a column that has only a few settings mostly on those settings.

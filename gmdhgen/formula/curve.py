@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 
 from gmdhgen.arrays import Floats
-from gmdhgen.data.lattice import Lattice
+from gmdhgen.data.lattice import Lattice, crossed
 
 _MOST_KNOTS = {1: 100, 2: 150}
 
@@ -23,9 +22,7 @@ class Curve:
         self.places = places
         self.values, self.allowances = (lows + highs) / 2, np.abs(highs - lows) / 2
         self.at, self.allowance_at, self.guess_at = (
-            scipy.interpolate.RegularGridInterpolator(
-                places, grid, bounds_error=False, fill_value=None
-            )
+            Lattice(tuple(places), np.ascontiguousarray(grid)).at
             for grid in (self.values, self.allowances, guess)
         )
 
@@ -33,7 +30,7 @@ class Curve:
         """The rows, and points between them until straight pieces keep close to the guess."""
         found = rows
         while (finer := self._halved(found)).values.size <= _MOST_KNOTS[len(self.places)]:
-            straight = scipy.interpolate.RegularGridInterpolator(*found)(_crossed(finer.levels))
+            straight = found.at(crossed(finer.levels))
             if np.abs(straight - finer.values).max() <= tolerances.min():
                 break
             found = finer
@@ -46,7 +43,7 @@ class Curve:
             numbers = np.arange(len(places))
             at = np.interp(own, places, numbers)
             levels.append(np.union1d(own, np.interp((at[1:] + at[:-1]) / 2, numbers, places)))
-        return Lattice(tuple(levels), self.guess_at(_crossed(levels)))
+        return Lattice(tuple(levels), self.guess_at(crossed(levels)))
 
 
 class StraightLines(Curve):
@@ -54,7 +51,3 @@ class StraightLines(Curve):
 
     def __init__(self, lattice: Lattice) -> None:
         super().__init__(lattice.levels, lattice.values, lattice.values, lattice.values)
-
-
-def _crossed(levels: Sequence[Floats]) -> tuple[Floats, ...]:
-    return tuple(np.meshgrid(*levels, indexing="ij"))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from gmdhgen.arrays import Flags, Floats
+from gmdhgen.arrays import Floats
 from gmdhgen.data.exactness import Exactness
 from gmdhgen.data.lattice import Lattice, is_one_sided, moves_strictly
+from gmdhgen.data.splines import Cubics, pchip_slopes, polynomial_at, spline, spline_slopes
 from gmdhgen.formula.corners import Bends
 from gmdhgen.formula.curve import Curve
 
@@ -70,15 +70,14 @@ class Way(NamedTuple):
 
     def _cubic(self, places: Floats, lines: Floats, wanted: Floats) -> Floats:
         if not self.is_spline:
-            return np.asarray(scipy.interpolate.PchipInterpolator(places, lines)(wanted))
+            return Cubics(places, lines, pchip_slopes(places, lines))(wanted)
         if self.is_free:
-            return np.asarray(scipy.interpolate.CubicSpline(places, lines)(wanted))
+            return spline(places, lines)(wanted)
         secants = (np.diff(lines, axis=0).T / np.diff(places)).T
-        sides = np.array([np.r_[secants[:1], secants], np.r_[secants, secants[-1:]]])
+        sides = secants.take(np.arange(len(places)) - np.array([[1], [0]]), axis=0, mode="clip")
         # Hyman's limits: a piece keeps its direction with slopes up to three times its secant.
         limits = 3 * sides.max(axis=0).clip(max=0), 3 * sides.min(axis=0).clip(min=0)
-        slopes = scipy.interpolate.CubicSpline(places, lines)(places, 1).clip(*limits)
-        return np.asarray(scipy.interpolate.CubicHermiteSpline(places, lines, slopes)(wanted))
+        return Cubics(places, lines, spline_slopes(places, lines).clip(*limits))(wanted)
 
 
 class _Band(NamedTuple):
@@ -212,7 +211,8 @@ def _left_out(way: Way, places: Floats, lines: Floats, reach: int) -> Floats:
     for first in range(1 + reach, min(1 + reach + stride, count - 1 - reach)):
         middles = np.arange(first, count - 1 - reach, stride)
         out = middles[:, None] + np.arange(-reach, reach + 1)
-        is_kept: Flags = ~np.isin(np.arange(count), out)
+        is_kept = np.ones(count, bool)
+        is_kept[out] = False
         found = way.values(places[is_kept], lines[is_kept], places[out.ravel()])
         misses[middles] = np.abs(found.reshape(*out.shape, -1) - lines[out]).max(axis=1)
     return misses
@@ -254,7 +254,7 @@ def _peak_doubts(way: Way, places: Floats, lines: Floats) -> Floats:
     turns = np.pad(steps[1:] * steps[:-1] < 0, ((1, 1), (0, 0)))
     is_level_top = np.pad((steps[2:] * steps[:-2] < 0) & (steps[1:-1] == 0), ((1, 1), (0, 0)))
     middles = _divided(places, 4, way.is_log_input)[:-1]
-    free = scipy.interpolate.CubicSpline(along, way.known(lines))(way.along(middles))
+    free = spline(along, way.known(lines))(way.along(middles))
     misses = np.abs(way.restored(free, lines) - way.values(places, lines, middles))
     largest = misses.reshape(len(steps), 4, -1).max(axis=1)
     return np.asarray(largest * (turns[1:] | turns[:-1] | is_level_top))
@@ -273,15 +273,10 @@ def _end_doubt(way: Way, places: Floats, lines: Floats, digits: Floats) -> Float
         along, known = way.along(places[rows]), way.known(lines[rows])
         if way.is_inverse:
             slope = (lines[row + 1] - lines[row]) / (along[1] - along[0])
-            found = (
-                scipy.interpolate.barycentric_interpolate(known[1:, 0], along[1:], known[0])
-                - along[0]
-            ) * slope
+            found = (polynomial_at(known[1:, 0], along[1:], known[0, 0]) - along[0]) * slope
         else:
             slope = np.abs(lines[row]) if way.is_log_output else 1
-            found = (
-                scipy.interpolate.barycentric_interpolate(along[1:], known[1:], along[0]) - known[0]
-            ) * slope
+            found = (polynomial_at(along[1:], known[1:], along[0]) - known[0]) * slope
         return np.asarray(np.abs(found))
 
     first, rounding = surprise(0), 2 ** (size - 1) * digits[: size + 1].max(axis=0)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-import scipy
 
 from gmdhgen.arrays import Floats
+from gmdhgen.data.splines import spline
 from gmdhgen.ir.axes import floats_of
 from gmdhgen.reduce.problem import Problem
 
@@ -41,14 +41,14 @@ class Curve:
         rows = np.flatnonzero(is_live)[first[kept]]
         self.x, self.y, self._tolerance = x[kept], problem.y[rows], problem.tolerance[rows]
         self.low, self.high = float(x[0]), float(x[-1])
-        self._spline = scipy.interpolate.CubicSpline(self.x, self.y)
+        self._spline = spline(self.x, self.y)
 
     @property
     def span(self) -> float:
         return self.high - self.low
 
     def __call__(self, x: Floats) -> Floats:
-        return np.asarray(self._spline(x.clip(self.low, self.high)))
+        return self._spline(x.clip(self.low, self.high))
 
     def tolerance(self, x: Floats) -> Floats:
         return np.asarray(np.interp(x, self.x, self._tolerance))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from gmdhgen.arrays import Flags, Floats
 from gmdhgen.fixed.exact_builder import Condition, ExactBuilder
@@ -127,7 +126,7 @@ class Problem:
         widths, rises = (np.diff(each[rows]) for each in (self.operand.real, self.y))
         share = widths[:-1] / (widths[:-1] + widths[1:] + 1e-9)
         misses = np.abs(rises[:-1] - share * (rises[:-1] + rises[1:]))
-        allowed = 2 * scipy.ndimage.maximum_filter1d(self.tolerance[rows], 3)[1:-1]
+        allowed = 2 * _with_neighbours(self.tolerance[rows])[1:-1]
         return bool(len(misses) and np.mean(misses > allowed) <= _STRAY_SHARE)
 
     def bits_for(self, real: Floats) -> int:
@@ -157,7 +156,13 @@ def slopes_along(real: Floats, y: Floats, is_live: Flags | slice = slice(None)) 
     knots = knots[np.diff(x[knots], prepend=-np.inf) > 1e-9 * np.abs(x[knots])]
     slopes = np.diff(y[is_live][first][knots]) / np.diff(x[knots])
     at = (np.searchsorted(x[knots], real) - 1).clip(0, len(slopes) - 1)
-    return Slopes(slopes[at], scipy.ndimage.maximum_filter1d(np.abs(slopes), 3)[at])
+    return Slopes(slopes[at], _with_neighbours(np.abs(slopes))[at])
+
+
+def _with_neighbours(values: Floats) -> Floats:
+    """The largest of each and the two beside it."""
+    padded = np.concatenate([values[:1], values, values[-1:]])
+    return np.asarray(np.maximum(values, np.maximum(padded[:-2], padded[2:])))
 
 
 def in_whole_bytes(bits: int) -> int:

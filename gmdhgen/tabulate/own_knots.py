@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
-import scipy
 
 from gmdhgen.arrays import Floats
-from gmdhgen.data.lattice import Lattice
+from gmdhgen.data.lattice import Lattice, crossed
 from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION, MOST_UNEVEN_PIECES, Axis, bits_of
 from gmdhgen.model.front import PLAIN_TABLE, Description, Point
 from gmdhgen.signature import Range, single
@@ -25,7 +24,6 @@ _ON_A_COUNT = 1e-4
 def own_knots(sheet: Sheet, lattice: Lattice) -> list[Point]:
     """In each form that the arithmetic offers. Only a limit on flash can rule them out."""
     evaluator, points = sheet.evaluator, []
-    lines = scipy.interpolate.RegularGridInterpolator(*lattice)
     designs = _integer_designs if evaluator.word_bits else _float_designs
     for design in designs(sheet, lattice):
         steps = (column.step for column in evaluator.signature.inputs)
@@ -35,7 +33,7 @@ def own_knots(sheet: Sheet, lattice: Lattice) -> list[Point]:
                 design.axes, design.offsets, steps, lattice.levels, strict=True
             )
         )
-        values = lines(tuple(np.meshgrid(*places, indexing="ij"))).ravel()
+        values = lattice.at(crossed(places)).ravel()
         with suppress(OverflowError, ValueError):
             program = sheet.through(design, values)
             points.append(evaluator.point(program, Description(PLAIN_TABLE, 1, ())))
