@@ -3,9 +3,9 @@
     python -m benchmarks.estimates --seed 2 --cache FOLDER [--measured]
 
 The models are the shortlists of random fits. Each one's time is that of the slowest input that a
-hunt finds. FOLDER keeps the fits, and each measurement under a hash of its C: empty it after a
+search finds. FOLDER keeps the fits, and each measurement under a hash of its C: empty it after a
 change to a simulator. `--measured` also holds the time that a measured build states against that
-hunt, which has another seed.
+search, which has another seed.
 """
 
 import argparse
@@ -30,10 +30,10 @@ from gmdhgen.model.file import ModelFile
 from gmdhgen.pipeline.bench import NAME, Bench, timed_job
 from gmdhgen.pipeline.chips import check_rows
 from gmdhgen.run.chip import run_with
-from gmdhgen.run.hunt import slowest_input
+from gmdhgen.run.slowest_input import slowest_input
 from gmdhgen.run.toolchain import ToolFailure
 
-HUNT_SEED = 77
+SEARCH_SEED = 77
 
 
 class Case(NamedTuple):
@@ -69,7 +69,7 @@ def case_of(label: str, model: ModelFile, folder: Path, is_measured: bool = Fals
         if differing(run.outputs, expected).any():
             raise ToolFailure("its results are not those of the simulation")
         effort = 2 if program.arithmetic == "float32" else 1
-        found = slowest_input(bench.toolchain, job, program, target, effort, HUNT_SEED)
+        found = slowest_input(bench.toolchain, job, program, target, effort, SEARCH_SEED)
         ram = run.ram_bytes + max(found.stack_bytes - run.stack_bytes, 0)
         real = Cost(max(found.cycles, int(run.cycles.max())), run.flash_bytes, ram)
         path.write_bytes(msgspec.json.encode(real))

@@ -188,7 +188,7 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
             return self
         (low, high), (first, last) = self.declared, self.observed
         ends = (low, min(first, high)), (max(last, low), high)
-        # Over many decades, a whole one can be a tiny share.
+        # Over many decades, a whole one can be a very small share.
         bare = [(a, b) for a, b in ends if b - a > _END_SLACK * (high - low) or 0 < 2 * a < b]
         levels = np.unique(values.clip(low, high))
         if self.turn and first + self.turn - last <= SEAM_STEPS * np.diff(levels).max(initial=0):

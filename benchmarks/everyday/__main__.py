@@ -13,7 +13,7 @@ import gmdhgen
 from benchmarks.comparison.tables import markdown
 from benchmarks.everyday import conventional
 from benchmarks.everyday.jobs import JOBS
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.emit.pieces import pieces_text
 from gmdhgen.run.chip import run_harness
 from gmdhgen.run.harness import Harness
@@ -32,11 +32,11 @@ class Figures(NamedTuple):
 
 
 def measured(job, sources, entry):
-    """The same for both sides: the error on every input, and the cost on a spread of them."""
+    """The same for both sides: the error on every input, and the cost on a sample of them."""
     x, takes = job.inputs().astype(np.int32), tuple(map(np.dtype, job.types.values()))
     result = np.dtype(np.int16)
     harness = Harness(sources, entry, x, result, takes=takes, gives=(result,))
-    counts, some = run_harness_on_host(harness), spread(len(x), _CHIP_ROWS)
+    counts, some = run_harness_on_host(harness), sample_indices(len(x), _CHIP_ROWS)
     run = run_harness(CHIP, harness._replace(rows=x[some]))
     if (run.outputs != counts[some]).any():
         raise SystemExit(f"{entry}: the chip and this computer differ")

@@ -69,7 +69,7 @@ def search(
 
 def _fit(rows: Rows, hidden: tuple[int, ...], activation: str, seed: int) -> MLPRegressor:
     """Train on standardised rows, then fold the scaling into the outer layers."""
-    mean, spread = rows.x.mean(axis=0), rows.x.std(axis=0)
+    mean, deviation = rows.x.mean(axis=0), rows.x.std(axis=0)
     model = MLPRegressor(
         hidden_layer_sizes=hidden,
         activation=activation,
@@ -79,8 +79,8 @@ def _fit(rows: Rows, hidden: tuple[int, ...], activation: str, seed: int) -> MLP
         random_state=seed,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit((rows.x - mean) / spread, (rows.y - rows.y.mean()) / rows.y.std())
-    model.coefs_[0] = model.coefs_[0] / spread[:, None]
+        model.fit((rows.x - mean) / deviation, (rows.y - rows.y.mean()) / rows.y.std())
+    model.coefs_[0] = model.coefs_[0] / deviation[:, None]
     model.intercepts_[0] = model.intercepts_[0] - mean @ model.coefs_[0]
     model.coefs_[-1] = model.coefs_[-1] * rows.y.std()
     model.intercepts_[-1] = model.intercepts_[-1] * rows.y.std() + rows.y.mean()

@@ -163,18 +163,18 @@ def _shapes(built, name, answers):
 
 
 def _costs(built):
-    """On inputs of our own: the corners, tiny values and values that nearly cancel too."""
+    """On inputs of our own: the corners, values near zero and values that nearly cancel too."""
     figures, (low, high), random = built.figures, built.box, np.random.default_rng(2)
     toolchain = toolchain_of(find_source(built.job.chip))
     if not figures["met"] and "measured_with" not in figures:
         return  # It may be too large to link.
     shape = min(_CHIP_ROWS, toolchain.rows // 2), len(low)
     usual = random.uniform(low, high, shape)
-    tiny = random.choice([-1, 1], shape) * 10 ** random.uniform(-45, -3, shape)
+    small = random.choice([-1, 1], shape) * 10 ** random.uniform(-45, -3, shape)
     rows = [
         *itertools.product(*built.box.T),
         *usual,
-        *np.where(random.random(shape) < 0.7, tiny, usual),
+        *np.where(random.random(shape) < 0.7, small, usual),
     ]
     texts = {name: (built.folder / name).read_text() for name in ("model.c", "model.h")}
     model = read_model(built.folder / "model.json")

@@ -40,8 +40,8 @@ def float_prices(meter: Meter) -> list[tuple[float, Table]]:
         bits = np.vstack([pairs.T, results]).view(np.uint32)
         # An FPU is quicker than the empty call.
         found.append((max(round(ordinary, 1), 1.0), _operand_prices(kind, bits, cycles - ordinary)))
-    tiny, hazards = _subnormal_pairs()
-    slower = timed("x[0] * x[1]", tiny) - empty_call - cycles.max()
+    subnormal, hazards = _subnormal_pairs()
+    slower = timed("x[0] * x[1]", subnormal) - empty_call - cycles.max()
     found[1][1]["subnormal"] = round(max(float((slower / hazards).max()), 0.0), 1)
     return found
 

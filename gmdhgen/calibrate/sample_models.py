@@ -161,7 +161,7 @@ class _Network:
         return self._mul(self.coefficient(size / signal.size * self._share(-0.3, 0.3)), signal)
 
     def plus_term(self, signal: _Signal, term: _Signal) -> _Signal:
-        # In integers a tiny term would get the factor 0 or 1, and a compiler would drop it.
+        # In integers a very small term would get the factor 0 or 1, and a compiler would drop it.
         share = self._share(-1.3, 0.3) if self._centred else self._share(-3.0, 1.0)
         return self._add(signal, self.scaled(term, signal.size * share))
 

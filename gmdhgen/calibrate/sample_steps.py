@@ -14,12 +14,12 @@ from gmdhgen.ir.axes import bits_of
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.program import WORDS, Function
 from gmdhgen.ir.simulate import simulate
-from gmdhgen.ir.steps import TOP_LEVEL, Ruler, Steps
+from gmdhgen.ir.steps import TOP_LEVEL, Quantiser, Steps
 from gmdhgen.options import Arithmetic
 from gmdhgen.selection.joining import joined
 from gmdhgen.signature import Column, IntegerType, Signature
 
-# Rulers, depth and tables.
+# Quantisers, depth and tables.
 _SIZES = [(1, 2, 3), (10, 3, 30), (3, 8, 4), (12, 6, 3), (2, 5, 24), (6, 4, 2), (7, 7, 10)]
 _SIZES += [(4, 6, 16), (9, 5, 4), (2, 2, 20)]
 _INPUTS = 6
@@ -37,7 +37,7 @@ def step_bases(arithmetic: str) -> list[SampleModel]:
 
 
 def step_sample(
-    seed: int, arithmetic: str, rulers: int, depth: int, count: int, rows: int = _ROWS
+    seed: int, arithmetic: str, quantisers: int, depth: int, count: int, rows: int = _ROWS
 ) -> SampleModel:
     """On the first row every comparison fails, and on the second each holds.
 
@@ -47,9 +47,9 @@ def step_sample(
     random, (signature, program, _) = np.random.default_rng([seed, 3]), base
     chosen = [
         widest[at]._replace(shift=max(widest[at].shift - int(random.integers(4)), 0))
-        for at in random.permutation(max(rulers, _INPUTS))[:rulers] % _INPUTS
+        for at in random.permutation(max(quantisers, _INPUTS))[:quantisers] % _INPUTS
     ]
-    named = random.permutation(depth * count).reshape(count, depth) % rulers
+    named = random.permutation(depth * count).reshape(count, depth) % quantisers
     tests = np.stack([named, random.integers(TOP_LEVEL, size=named.shape)], axis=-1)
     entries = random.integers(0, 256, (count, 1 << depth))
     entries[:, -1] = entries[:, 0]
@@ -64,8 +64,8 @@ def step_sample(
 
 
 @cache
-def _base(variant: int, arithmetic: str, rows: int) -> tuple[SampleModel, list[Ruler]]:
-    """With a ruler over each input's range. The second variant's inputs have the other width."""
+def _base(variant: int, arithmetic: str, rows: int) -> tuple[SampleModel, list[Quantiser]]:
+    """With a quantiser for each input. The second variant's inputs have the other width."""
     random, type = np.random.default_rng([variant, 4]), WORDS.get(arithmetic, "f32")
     input_type = {"i16": "i32", "i32": "i16"}.get(type, type) if variant else type
     shortest, longest = {"f32": (13, 18), "i16": (0, 7), "i32": (0, 22)}[input_type]
@@ -84,8 +84,8 @@ def _base(variant: int, arithmetic: str, rows: int) -> tuple[SampleModel, list[R
         noisy = Dataset(x, simulate(trend, x, "ieee") + random.normal(0, 200, len(x)))
         lowering = Lowering(signature, cast(Arithmetic, arithmetic), noisy, np.ones(len(x)))
         program = lowering.program(trend)
-    rulers = [*map(Ruler, range(_INPUTS), starts.tolist(), shifts.tolist())]
-    return SampleModel(signature, program, x[:rows]), rulers
+    quantisers = [*map(Quantiser, range(_INPUTS), starts.tolist(), shifts.tolist())]
+    return SampleModel(signature, program, x[:rows]), quantisers
 
 
 def _trend(x: Floats, inputs: int) -> Function:

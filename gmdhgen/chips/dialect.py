@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple
 from gmdhgen.chips.division import Divider
 from gmdhgen.chips.prices import ProductSpelling
 
-# "avr" has a multiplier and "tiny" has none. "wide" is any chip of 32 bits. For a compiler that is
+# "avr" has a multiplier, "attiny" none. "wide" is any chip of 32 bits. For a compiler that is
 # not known, "any" holds the idioms of all, each under its #if.
-Family = Literal["avr", "tiny", "mcs51", "stm8", "z80", "wide", "any"]
-AVR: tuple[Family, ...] = ("avr", "tiny")
+Family = Literal["avr", "attiny", "mcs51", "stm8", "z80", "wide", "any"]
+AVR: tuple[Family, ...] = ("avr", "attiny")
 SDCC: tuple[Family, ...] = ("mcs51", "stm8", "z80")
 
 _SIGNS: dict[Family, str] = {
-    "tiny": r"-mmcu=attiny(\d\d|[248]61|2313|4313)[av]?\b",
+    "attiny": r"-mmcu=attiny(\d\d|[248]61|2313|4313)[av]?\b",
     "avr": r"-mmcu=(at|avr)",
     "mcs51": r"sdcc.* -mmcs51\b",
     "stm8": r"sdcc.* -mstm8\b",

@@ -37,7 +37,7 @@ ADDED: dict[str, dict[Family, Rough]] = {
     "maps": {"float": Rough(2, flash=500, ram=40), "integer": Rough(16, flash=150, ram=16)},
     "inner_tables": {"float": Rough(0.5, flash=50), "integer": Rough(8, flash=60, ram=8)},
     "even_axes": {"float": Rough(1, flash=200), "integer": Rough(4, flash=40)},
-    "zones_axes": {"integer": Rough(10, 1, flash=100, ram=4)},
+    "zones_axes": {"integer": Rough(10, 1, flash=100, ram=4)},  # in segments
     "listed_axes": {"float": Rough(1, flash=200), "integer": Rough(12, 1, flash=150, ram=4)},
     "moved_axes": {"integer": Rough(2, flash=10)},  # those that do not start at 0
     "long_axes": {"integer": Rough(6, flash=60, ram=4)},
@@ -65,6 +65,7 @@ ADDED: dict[str, dict[Family, Rough]] = {
     # Step tables. `cost/step_counts.py` counts these. Long means integer inputs of 32 bits.
     "step_sums": {"float": Rough(3, flash=800, ram=48), "integer": Rough(30, flash=400, ram=40)},
     "long_step_sums": {"integer": Rough(4, flash=250, ram=12)},
+    # Quantisers, by the names that stored target files have.
     "rulers": {"float": Rough(2.2, flash=80, ram=1), "integer": Rough(30, flash=60, ram=1)},
     "long_rulers": {"integer": Rough(30, flash=20)},  # on top of that
     "ruler_bits": {"float": Rough(0.08), "integer": Rough(2)},  # shifts, beyond whole bytes

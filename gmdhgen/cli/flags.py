@@ -231,7 +231,7 @@ def add_ignore(add: Callable[..., object]) -> None:
 
 
 def add_log(add: Callable[..., object]) -> None:
-    purpose = "inputs to spread evenly over their decades"
+    purpose = "inputs to sample evenly over their decades"
     add("--log", type=split_names, action="extend", metavar="A,B", help=purpose)
 
 

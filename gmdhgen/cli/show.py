@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     print(*summary(model), *advice_lines(model), sep="\n")
     if is_approximate:
-        print("These figures are approximate: without the table, the time rests on points spread")
+        print("These figures are approximate: without the table, the time rests on points from all")
         print(f"over the input ranges, and the errors are those on {fitted_for.name}.")
     print("\nEquations:", *(f"  {line}" for line in lines), sep="\n")
     if notation := legend(model.point.program, model.signature):

@@ -12,7 +12,12 @@ def step_lines(program: Program, signature: Signature) -> list[str]:
     if (steps := program.core.steps) is None:
         return []
     rows = [
-        (printable(e.column.name), str(e.comparisons), f"{e.swing:.3g}", f"{e.largest_jump:g}")
+        (
+            printable(e.column.name),
+            str(e.comparisons),
+            f"{e.mean_effect:.3g}",
+            f"{e.largest_jump:g}",
+        )
         for e in effects(program, signature)
     ]
     return [

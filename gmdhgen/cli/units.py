@@ -14,11 +14,11 @@ def unit_lines(model: ModelFile) -> list[str]:
 
 
 def lot_lines(model: ModelFile) -> list[str]:
-    if (spread := model.point.spread) is None:
+    if (variation := model.point.variation) is None:
         return []
     rows = [
         (kind, printable(unit.unit), *(f.reached for f in error_figures(unit.errors, model.budget)))
-        for kind, unit in (("typical unit", spread.typical), ("worst unit", spread.worst))
+        for kind, unit in (("typical unit", variation.typical), ("worst unit", variation.worst))
     ]
     names = (figure.name for figure in error_figures(model.point.errors, model.budget))
     return columns([("", printable(model.point.basis.group or ""), *names), *rows])

@@ -15,8 +15,8 @@ from gmdhgen.chips.target import Target
 from gmdhgen.cost.division_counts import typical_division_counts
 from gmdhgen.cost.operands import FloatCycles, operation_cycles, swapping_cycles
 from gmdhgen.cost.shape import Shape
-from gmdhgen.cost.spread_rows import spread_rows
 from gmdhgen.cost.table_counts import negative_factors
+from gmdhgen.cost.timing_rows import timing_rows
 from gmdhgen.cost.waits import lookup_reads, on_board
 from gmdhgen.ir.operations import BITS
 from gmdhgen.ir.program import WORDS, Program
@@ -234,7 +234,7 @@ def operand_cycles(program: Program, prices: PriceList, rows: Values) -> Floats:
 
 def slowest_operands(program: Program, prices: PriceList) -> float:
     """`operand_cycles` for the slowest input in range."""
-    rows = spread_rows(program)
+    rows = timing_rows(program)
     if prices.family == "integer":
         if not prices.tables.mul:
             return 0.0
@@ -262,7 +262,7 @@ def _bare_call(target: Target) -> float:
 def _parameter_bytes(program: Program) -> int:
     """SDCC passes them on the stack, those that are not read too."""
     inputs = min(program.input_box.shape[1], _USUAL_PARAMETERS)
-    return inputs * spread_rows(program).itemsize
+    return inputs * timing_rows(program).itemsize
 
 
 def _subnormal_price(prices: PriceList) -> float:

@@ -9,15 +9,15 @@ STEP_NAMES = (
 
 
 def step_counts(steps: Steps) -> dict[str, int]:
-    is_short, rulers = steps.input_type == "i16", len(steps.rulers)
+    is_short, quantisers = steps.input_type == "i16", len(steps.quantisers)
     counts = {
         "step_sums": 1,
-        "rulers": rulers,
-        "ruler_bits": sum(each.shift if is_short else each.shift % 8 for each in steps.rulers),
+        "rulers": quantisers,
+        "ruler_bits": sum(each.shift if is_short else each.shift % 8 for each in steps.quantisers),
         "step_depth": steps.depth,
         "step_tables": steps.count,
         "step_tests": steps.count * steps.depth,
     }
     if steps.input_type == "i32":
-        counts |= {"long_step_sums": 1, "long_rulers": rulers}
+        counts |= {"long_step_sums": 1, "long_rulers": quantisers}
     return counts

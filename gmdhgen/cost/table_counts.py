@@ -69,7 +69,7 @@ def _step_counts(routine: Routine, at: int, step: Scalar, word: str) -> Mapping[
         long_steps = steps * (is_long and word != "f32")
         return {"search_loops": steps > 0, "search_steps": steps, "long_search_steps": long_steps}
     if step.kind == "multiply" and step.name.startswith("position"):
-        # Long zones are too rare in fixed16 to sample. A listed axis has the same product.
+        # Long segments are too rare in fixed16 to sample. A listed axis has the same product.
         is_listed = word == "i16" or other.kind == "load"
         return {"long_listed_axes" if is_listed else "long_zones_axes": is_long}
     if other.kind == "constant" and step.kind == "multiply":

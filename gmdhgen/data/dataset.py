@@ -42,8 +42,8 @@ class Dataset:
         return Dataset(np.vstack([self.x, more.x]), np.append(self.y, more.y))
 
     def at_most(self, count: int) -> "Dataset":
-        """Up to `count` rows, evenly spread."""
-        return self if len(self) <= count else self.rows(spread(len(self), count))
+        """Up to `count` rows, from all over the table."""
+        return self if len(self) <= count else self.rows(sample_indices(len(self), count))
 
     def held(self, signature: Signature) -> "Dataset":
         return Dataset(signature.held(self.x), self.y, self.groups)
@@ -57,7 +57,7 @@ class Dataset:
         return f"sha256:{digest.hexdigest()}"
 
 
-def spread(total: int, count: int) -> Indices:
+def sample_indices(total: int, count: int) -> Indices:
     """Up to `count` of `total` positions, in order, on no fixed stride that a grid could share."""
     chosen = np.random.default_rng(0).choice(total, min(count, total), replace=False)
     return np.sort(chosen)

@@ -39,7 +39,7 @@ class Smoother:
         self._fit(order[: 2 * tuning_rows])
 
     def _views(self, inputs: Floats) -> Floats:
-        """The inputs as they are, and as ranks, which spread out values that span decades."""
+        """The inputs as they are, and as ranks, which even out values that span decades."""
         columns = [
             [np.interp(column, values, view) for view in views]
             for column, (values, *views) in zip(inputs.T, self._levels, strict=True)

@@ -8,7 +8,7 @@ import scipy
 
 from gmdhgen.angles import short_way
 from gmdhgen.arrays import Floats, Indices
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 from gmdhgen.data.lattice import Lattice
 from gmdhgen.signature import SEAM_STEPS, Signature
 
@@ -56,7 +56,7 @@ def unwrapped(x: Floats, y: Floats, turn: float) -> Floats:
 
     Round a point at which all angles meet there is no such surface, and the rows stay as they are.
     """
-    places, linked = _ranks(x), spread(len(y), _MOST_LINKED_ROWS)
+    places, linked = _ranks(x), sample_indices(len(y), _MOST_LINKED_ROWS)
     own, (first, second, gaps) = y[linked], _links(places[linked])
     steps = np.abs(short_way(own[first] - own[second], turn)) / turn
     risks = np.square(gaps) * (steps + _SLIGHT_STEP) + 1e-30

@@ -186,7 +186,7 @@ def fault_texts(model: ModelFile) -> list[str]:
     """Why a refitted unit fails."""
     if model.unit is None:
         return []
-    point, spread = model.point, model.unit.parent.spread
+    point, variation = model.point, model.unit.parent.variation
 
     def over(figures: list[Figure]) -> str:
         found = (f"{f.name} {f.reached}, limit {f.limit}" for f in figures if f.is_over)
@@ -199,11 +199,11 @@ def fault_texts(model: ModelFile) -> list[str]:
         "over_cost": "the model itself is over its budget "
         + over(cost_figures(point.cost, model.budget, model.target)),
         "far_from_lot": f"it lies far outside the lot ({model.unit.distance or 0:.3g} standard "
-        f"deviations from its mean, limit {spread.far if spread else 0:.3g})",
+        f"deviations from its mean, limit {variation.far if variation else 0:.3g})",
         "too_few_points": f"its points are too few, or too close together, to show the error of "
         f"{count}; measure more, or build the model from a lot with --per-unit",
         "out_of_bounds": "it needs a coefficient outside the bounds that are proved safe from "
-        "overflow" + ("" if spread else "; a model built with --per-unit leaves more room"),
+        "overflow" + ("" if variation else "; a model built with --per-unit leaves more room"),
     }
     edited = ["its figures are void, as the model file was edited"] * model.is_void
     return [*edited, *(texts[fault] for fault in model.unit.faults)]

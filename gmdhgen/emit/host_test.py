@@ -5,7 +5,7 @@ import numpy as np
 from gmdhgen.arrays import Singles, Values
 from gmdhgen.emit.c import banner
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.vectors import edge_counts, is_ordinary, listed, spread_points
+from gmdhgen.emit.vectors import edge_counts, even_points, is_ordinary, listed
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.operations import DTYPES, limits
 from gmdhgen.ir.outputs import parts
@@ -30,7 +30,7 @@ def _suites(signature: Signature, program: Program) -> list[dict[str, object]]:
     floats = _suite(program, PREDICT, IN_RANGE, rows)
     if not program.is_fixed:
         return [floats]
-    inside = core_inputs(program, spread_points(signature.input_box, _INSIDE), "ieee")
+    inside = core_inputs(program, even_points(signature.input_box, _INSIDE), "ieee")
     counts = np.vstack([inside, _counts_outside(signature)])
     return [_suite(program, PREDICT_FIXED, IN_RANGE_FIXED, counts), floats]
 
@@ -62,7 +62,7 @@ def _rows(signature: Signature) -> Singles:
     """Points within the ranges, then each input in turn beyond either end of its own."""
     low, high = signature.input_box
     middle, beyond = low / 2 + high / 2, np.diag(0.6 * (high - low))
-    inside = spread_points(signature.input_box, _INSIDE)
+    inside = even_points(signature.input_box, _INSIDE)
     with np.errstate(over="ignore"):
         return np.vstack([inside, middle - beyond, middle + beyond]).astype(np.float32)
 

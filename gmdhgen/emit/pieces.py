@@ -62,7 +62,7 @@ def pieces_text(table: Table) -> str:
 
 def _spacing(axis: Axis) -> str:
     if axis.spacing == "zones":
-        return f"in {counted(len(axis.sizes), 'zone')}"
+        return f"in {counted(len(axis.sizes), 'segment')}"
     if axis.spacing == "listed":
         return "between listed knots"
     is_in_octaves = axis.is_float and axis.start >> 23 != axis.start + axis.places - 1 >> 23

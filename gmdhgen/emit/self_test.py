@@ -11,7 +11,7 @@ from gmdhgen.chips.target import Target
 from gmdhgen.emit.c import banner
 from gmdhgen.emit.literals import wrapped
 from gmdhgen.emit.rendering import render
-from gmdhgen.emit.vectors import edge_counts, is_ordinary, listed, spread_points, table_row
+from gmdhgen.emit.vectors import edge_counts, even_points, is_ordinary, listed, table_row
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.program import IN_RANGE, IN_RANGE_FIXED, WORDS, Program
 from gmdhgen.ir.simulate import core_inputs, margins, simulate, timed_results
@@ -40,7 +40,7 @@ def self_test_files(
 
 
 def _vectors(signature: Signature, program: Program, target: Target) -> dict[str, object]:
-    rows = core_inputs(program, spread_points(signature.input_box, _CANDIDATES), "ieee")
+    rows = core_inputs(program, even_points(signature.input_box, _CANDIDATES), "ieee")
     rules = "ieee" if program.works_in in WORDS else target.float_rules
     results = np.array([timed_results(program, rows, each) for each in ("ieee", rules)])
     results = results.reshape(2, len(rows), program.outputs)

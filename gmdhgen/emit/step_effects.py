@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gmdhgen.arrays import Floats, Integers
-from gmdhgen.emit.vectors import spread_points
+from gmdhgen.emit.vectors import even_points
 from gmdhgen.ir.listing import float_text
 from gmdhgen.ir.operations import LITERALS, SHIFTS
 from gmdhgen.ir.packing import as_computed
@@ -42,12 +42,12 @@ class Effect(NamedTuple):
     column: Column
     comparisons: int
     largest_jump: float
-    # The tables' part of the output along the input, on lines with the others spread evenly.
+    # The tables' part of the output along the input, on lines with the others sampled evenly.
     along: Floats
     lines: Floats
 
     @property
-    def swing(self) -> float:
+    def mean_effect(self) -> float:
         return float(np.ptp(self.lines, axis=1).mean())
 
 
@@ -56,8 +56,10 @@ def comparisons(steps: Steps) -> list[list[Comparison]]:
     kind = steps.input_type
 
     def said(number: int, level: int) -> Comparison:
-        ruler = steps.rulers[number]
-        return Comparison(ruler.position, ruler.edge(level, kind), ruler.is_falling(kind))
+        quantiser = steps.quantisers[number]
+        return Comparison(
+            quantiser.position, quantiser.edge(level, kind), quantiser.is_falling(kind)
+        )
 
     return [[said(*test) for test in tests] for tests in steps.tests.tolist()]
 
@@ -109,14 +111,14 @@ def effects(program: Program, signature: Signature) -> list[Effect]:
     tested = [test.position for tests in comparisons(steps) for test in tests]
     found = []
     for at, jump in jumps(program, signature).items():
-        rows = np.repeat(signature.held(spread_points(box, _LINES)), _POINTS, axis=0)
+        rows = np.repeat(signature.held(even_points(box, _LINES)), _POINTS, axis=0)
         along = np.linspace(float(box[0, at]), float(box[1, at]), _POINTS)
         rows[:, at] = np.tile(along, _LINES)
         sums = steps.sums(signature.counts_of(rows) if program.is_fixed else rows)
         lines: Floats = gain * sums.reshape(_LINES, _POINTS).astype(float)
         lines -= lines.mean(axis=1, keepdims=True)
         found.append(Effect(signature.inputs[at], tested.count(at), jump, along, lines))
-    return sorted(found, key=lambda effect: -effect.swing)
+    return sorted(found, key=lambda effect: -effect.mean_effect)
 
 
 def steps_text(steps: Steps) -> str:
@@ -139,7 +141,7 @@ def step_figures(program: Program, signature: Signature) -> dict[str, Any] | Non
         "inputs": {
             each.column.name: {
                 "comparisons": each.comparisons,
-                "swing": each.swing,
+                "swing": each.mean_effect,
                 "largest_jump": each.largest_jump,
             }
             for each in effects(program, signature)

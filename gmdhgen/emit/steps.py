@@ -40,8 +40,8 @@ def steps_context(op: Op, helpers: Helpers, signature: Signature, row: str) -> d
         "value_type": type,
         "start_type": "int_fast16_t" if steps.input_type == "i16" else "int32_t",
         "result_type": "float" if op.type == "f32" else word,
-        "rulers": [
-            f"&{read[at]}, {start.format(first)}, {shift}u" for at, first, shift in steps.rulers
+        "quantisers": [
+            f"&{read[at]}, {start.format(first)}, {shift}u" for at, first, shift in steps.quantisers
         ],
         "first": steps.first,
         "ends": steps.ends,
@@ -61,7 +61,7 @@ def _tables(steps: Steps, signature: Signature) -> Iterator[dict[str, list[str]]
         yield {
             "comment": [line.replace("\0", " ") for line in wrapped(", ".join(texts))],
             "lines": [
-                "  ".join(f"{ruler}, {level}," for ruler, level in tests),
+                "  ".join(f"{quantiser}, {level}," for quantiser, level in tests),
                 *(" ".join(f"{entry:3}," for entry in row) for row in rows),
             ],
         }

@@ -11,8 +11,8 @@ from gmdhgen.ir.program import Program
 from gmdhgen.signature import Signature
 
 
-def spread_points(box: Floats, count: int) -> Floats:
-    """The lowest corner, the highest, and then points that spread evenly between them."""
+def even_points(box: Floats, count: int) -> Floats:
+    """The lowest corner, the highest, and then points that evenly fill the box."""
     low, high = box
     # Multiples of irrational numbers need no generator, whose stream a NumPy release may change.
     inside = np.outer(np.arange(1, count - 1), 100 * np.sqrt(np.arange(len(low)) + 1.5)) % 1

@@ -14,7 +14,7 @@ from gmdhgen.formula import sampling
 from gmdhgen.formula.check import Check, Core, Finding
 from gmdhgen.formula.python import Answers, Formula
 from gmdhgen.formula.sampling import Axis
-from gmdhgen.formula.sheet_check import spread_within
+from gmdhgen.formula.sheet_check import widened_within
 from gmdhgen.formula.surrogate.choice import Surrogate, surrogate_of
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Gaps, Point
@@ -29,8 +29,8 @@ _LEAST_LEVELS = 6
 _SLACK = 2.0**-23
 # An input that spans this factor may have been sampled by its logarithm.
 _WIDE = 4
-# An allowance hardly matters below this share of a limit, or else of the output's spread.
-_SLIGHT_SHARE, _SLIGHT_SPREAD = 0.1, 2e-4
+# An allowance hardly matters below this share of a limit, or else of the output's deviation.
+_SLIGHT_SHARE, _SLIGHT_DEVIATION = 0.1, 2e-4
 # The figure is an estimate, so a longer search would add nothing to it.
 _DENSE_ROWS, _CLIMBERS = 2**13, 12
 _ROWS_AN_OUTER_ROW, _MOST_OUTER_ROWS = 12, 600
@@ -96,7 +96,7 @@ class BoxCheck(Check):
         allowance = self.allowance(rows.x)
         is_wide = allowance > _UNSEEN_SHARE * self.budget.tolerances(rows.y)
         narrow, wide = rows.rows(np.flatnonzero(~is_wide)), rows.rows(np.flatnonzero(is_wide))
-        return super().to_fit(narrow.joined(spread_within(allowance[is_wide], wide, self.budget)))
+        return super().to_fit(narrow.joined(widened_within(allowance[is_wide], wide, self.budget)))
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
@@ -135,14 +135,14 @@ def box_check(rows: Dataset, signature: Signature, budget: Budget, effort: str) 
         return None
 
     def slight(y: Floats) -> Floats:
-        spread = float(rows.y.std())
-        least = np.full(len(y), _SLIGHT_SPREAD * spread)
+        deviation = float(rows.y.std())
+        least = np.full(len(y), _SLIGHT_DEVIATION * deviation)
         # Under a limit on the time, the model may be far better than its limit on the error.
         is_cheapest = budget.max_cycles is None
         if budget.limits_largest_error:
             share = _SLIGHT_SHARE * budget.tolerances(y)
             return share if is_cheapest else np.minimum(share, least)
-        return least.clip(min=is_cheapest * (budget.max_rmse or (budget.max_rrse or 0) * spread))
+        return least.clip(min=is_cheapest * (budget.max_rmse or (budget.max_rrse or 0) * deviation))
 
     # Threads change the order of a matrix product's sums.
     with threadpool_limits(1):

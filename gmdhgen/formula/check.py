@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.formula import sampling
-from gmdhgen.formula.hunt import climb, fold_points, piece_edges
 from gmdhgen.formula.proving import LOOSEST, Misses, Truth, truth_of
 from gmdhgen.formula.python import Formula
 from gmdhgen.formula.sampling import Axis
+from gmdhgen.formula.worst_input import climb, fold_points, piece_edges
 from gmdhgen.ir.operations import DTYPES, limits
 from gmdhgen.ir.program import Program
 from gmdhgen.ir.simulate import simulate

@@ -154,7 +154,7 @@ def _band(
     for curve in corners:
         least, most = np.fmin(least, curve), np.fmax(most, curve)
     if lines.shape[1] == 1 and not np.isnan(least).all():
-        # A corner makes the smooth guess swing beside it, where the rows say that nothing does.
+        # A corner makes the smooth guess ring beside it, where the rows say that nothing does.
         chords = np.interp(places, levels, lines[:, 0])[:, None]
         may_be, is_straight = map(bends.straight_gaps, (3, 4))
         may_be, is_known = (

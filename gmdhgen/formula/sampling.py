@@ -27,7 +27,7 @@ class Axis:
     is_logarithmic: bool = False
     # What one count is worth, if the input is one of whole counts.
     step: float | None = None
-    # Points are spread evenly over these, if there are any, as they are over a data sheet's rows.
+    # Points are shared evenly over these, if there are any, as they are over a data sheet's rows.
     places: Floats | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
@@ -109,7 +109,7 @@ def design(axes: Sequence[Axis], rows: int, seed: int) -> Floats:
 
 
 def inside(axes: Sequence[Axis], rows: int, random: np.random.Generator) -> Floats:
-    """Evenly spread points, for a mean."""
+    """Evenly placed points, for a mean."""
     return points_at(axes, _sobol(len(axes), rows, random))
 
 

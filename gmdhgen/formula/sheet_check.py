@@ -78,7 +78,7 @@ class SheetCheck(Check):
     def to_fit(self, rows: Dataset) -> Dataset:
         if self.is_hopeless:
             return super().to_fit(Dataset(rows.x, self.curve.guess_at(rows.x)))
-        return super().to_fit(spread_within(self.allowance(rows.x), rows, self.budget))
+        return super().to_fit(widened_within(self.allowance(rows.x), rows, self.budget))
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
@@ -93,7 +93,7 @@ class SheetCheck(Check):
             scaled = results.astype(np.float32) * np.float32(signature.output.step)
             return np.asarray(np.nan_to_num(scaled, nan=FLOAT32_MAX), float)
 
-        both = _spread_by(self.allowance(self.between.x), self.between)
+        both = _widened_by(self.allowance(self.between.x), self.between)
         on_rows = answers(self.rows)
         own = measure(on_rows, self.rows.y, numbers, budget)
         means = _worse_means(own, measure(answers(both), both.y, numbers, budget))
@@ -119,14 +119,14 @@ class SheetCheck(Check):
         return Finding(errors, basis, found.worst)
 
 
-def spread_within(allowance: Floats, rows: Dataset, budget: Budget) -> Dataset:
+def widened_within(allowance: Floats, rows: Dataset, budget: Budget) -> Dataset:
     """Each row stands at both ends of its allowance, so that any search keeps to both."""
     if budget.limits_largest_error:
         allowance = allowance.clip(max=_MOST_FITTED_SHARE * budget.tolerances(rows.y))
-    return _spread_by(allowance, rows)
+    return _widened_by(allowance, rows)
 
 
-def _spread_by(allowance: Floats, rows: Dataset) -> Dataset:
+def _widened_by(allowance: Floats, rows: Dataset) -> Dataset:
     if not allowance.any():
         return rows
     return Dataset(rows.x, rows.y - allowance).joined(Dataset(rows.x, rows.y + allowance))

@@ -78,7 +78,7 @@ class Adapter:
             self._move_to(rows, 2 * breeder.trial_rows, None, level)
 
     def _emphasise_misses(self, level: int) -> None:
-        """Lawson's reweighting, spread over the sizes, so that it also guides the structure."""
+        """Lawson's reweighting, a step at each size, so that it also guides the structure."""
         rows, best = self.problem.rows, self.breeder.archive.best(level).network
         squares = np.square(rows.misses(best.output(rows.inputs))) + 1e-300
         pull = (1 + squares / squares.mean()) ** _PULL

@@ -9,11 +9,12 @@ import numpy as np
 from gmdhgen.arrays import Floats, Integers, Values
 from gmdhgen.ir.scalar import Array, Ends, Routine
 
+# As model files name them. "zones" is an axis in segments.
 Spacing = Literal["even", "zones", "listed"]
 BYTE = 8
 FLOAT_FRACTION = 23
 MOST_PIECES = 4096
-# Zones and listed pieces are numbered in a byte.
+# Segments and listed pieces are numbered in a byte.
 MOST_UNEVEN_PIECES = 255
 _INFINITY = 0x7F800000
 _ONE = 0x3F800000
@@ -32,7 +33,7 @@ class Axis:
     """An operand's place is its count, or a float's bits, less `start`.
 
     even    `sizes[0]` pieces of 2^`bits` places. On a float's bits that divides each octave.
-    zones   a zone of 2^`bits` places for each of `sizes`, cut evenly into so many pieces.
+    zones   a segment of 2^`bits` places for each of `sizes`, cut evenly into so many pieces.
     listed  pieces that are `sizes` places wide.
 
     The fraction of a piece that lies below the operand is cut to `fraction` bits.
@@ -78,7 +79,7 @@ class Axis:
 
     @cached_property
     def firsts(self) -> Integers:
-        """Each zone's first piece or each listed piece's first place, and then the total."""
+        """Each segment's first piece or each listed piece's first place, and then the total."""
         return np.cumsum([0, *self.sizes])
 
     @property
@@ -108,8 +109,8 @@ class Axis:
     @cached_property
     def arrays(self) -> tuple[Array, ...]:
         if self.spacing == "zones":
-            note = f"The first piece of each zone of {1 << self.bits} counts, and then the total."
-            return (Array("zones", self.firsts, note),)
+            note = f"The first piece of each segment of {1 << self.bits} counts, then the total."
+            return (Array("segments", self.firsts, note),)
         if self.spacing == "even":
             return ()
         starts = Array("starts", self.firsts[:-1], "The place at which each piece starts.")
@@ -161,7 +162,7 @@ class Axis:
 
     def _cut(self, to: Routine, place: int, side: str, bytewise: bool) -> tuple[int, int, int]:
         """The piece, a position whose low bits are the fraction, and how many of those."""
-        # A shift that puts the piece or the zone in one byte, and the rest in the other.
+        # A shift that puts the piece or the segment in one byte, and the rest in the other.
         lift = BYTE - self.bits if bytewise and self.places <= 2**16 else 0
         if self.spacing == "zones":
             lift = max(lift, 0)
@@ -172,9 +173,9 @@ class Axis:
         position, bits = to.named(f"place{side}", to.shifted(place, lift)), self.bits + lift
         piece = to.apply("shift_right", position, number=bits)
         if self.spacing == "zones":
-            zone, [zones] = piece, self._arrays_of(side)
-            first = to.apply("load", zone, array=zones, name=f"first{side}")
-            after = to.apply("load", zone, array=zones, number=1, name=f"after{side}")
+            segment, [segments] = piece, self._arrays_of(side)
+            first = to.apply("load", segment, array=segments, name=f"first{side}")
+            after = to.apply("load", segment, array=segments, number=1, name=f"after{side}")
             count = to.apply("subtract", after, first, name=f"count{side}")
             within = _low_bits(to, position, bits)
             position = to.apply("multiply", within, count, name=f"position{side}")

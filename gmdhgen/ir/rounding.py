@@ -43,7 +43,7 @@ def _portable_add(left: Singles, right: Singles) -> Singles:
     normal = np.where(shift < 0, (size >> 1) + (size & 1), size << np.maximum(shift, 0))
     result = _portable_pack((total >> 63) & _SIGN, _exponent(large) - shift, normal >> 4)
     result *= total != 0
-    # The test for zero is on all the bits, so -0.0 counts as a tiny number.
+    # The test for zero is on all the bits, so -0.0 counts as a subnormal.
     return _singles(np.where(large == 0, small, np.where((gap > 25) | (small == 0), large, result)))
 
 

@@ -5,10 +5,10 @@ import numpy as np
 from gmdhgen.arrays import Floats
 from gmdhgen.lot.prior import Prior
 from gmdhgen.lot.refittable import Refittable
-from gmdhgen.lot.spread import orthonormal_basis
 from gmdhgen.lot.units import Units
+from gmdhgen.lot.variation import orthonormal_basis
 
-# Where coefficients move almost in step, the rest of their spread has long tails, and sound units
+# Where coefficients move almost in step, the remaining variation has long tails, and sound units
 # would seem far out. So each way of moving the outputs gets this share of its variance alone.
 _OWN_SHARE = 0.01
 

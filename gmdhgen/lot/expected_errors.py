@@ -1,6 +1,6 @@
 """The errors to expect of a refitted unit, all over the range that its lot was measured on.
 
-A few points cannot show the error between and beyond them, but the lot can: its spread says
+A few points cannot show the error between and beyond them, but the lot can: its variation says
 what those points leave open, and its noise what no refit removes.
 """
 
@@ -11,7 +11,7 @@ from gmdhgen.lot.prior import Posterior, Prior
 from gmdhgen.lot.refittable import Refittable
 from gmdhgen.lot.units import Units
 from gmdhgen.model.budget import Budget
-from gmdhgen.model.front import Errors, Spread
+from gmdhgen.model.front import Errors, Variation
 from gmdhgen.selection.criteria import measure
 
 # The lot's noise counts for so many rows, beside the unit's own misses.
@@ -20,12 +20,12 @@ _LOT_ROWS = 3
 _DEVIATIONS = 2.5
 
 
-def prior_of(lot: Spread) -> Prior:
+def prior_of(lot: Variation) -> Prior:
     return Prior(np.array(lot.mean), np.array(lot.factor), lot.noise)
 
 
 def expected_errors(
-    model: Refittable, lot: Spread, unit: Units, found: Posterior, probes: Units, budget: Budget
+    model: Refittable, lot: Variation, unit: Units, found: Posterior, probes: Units, budget: Budget
 ) -> Errors:
     prior = prior_of(lot)
     coefficients = prior.coefficients(found.z)

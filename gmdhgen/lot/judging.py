@@ -7,7 +7,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.cost.estimate import Cost, for_chip, price
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.data.splits import deal, others
 from gmdhgen.lot.distance import distances_from_lot
 from gmdhgen.lot.gradients import Smooth
@@ -15,9 +15,9 @@ from gmdhgen.lot.lower import centres_and_radii, lower
 from gmdhgen.lot.prior import Prior, posterior
 from gmdhgen.lot.refittable import Refittable
 from gmdhgen.lot.search import Candidate
-from gmdhgen.lot.spread import LotFit, fit_lot
 from gmdhgen.lot.units import Units, unit_errors, worst_of
-from gmdhgen.model.front import Basis, Description, Point, Spread, UnitErrors
+from gmdhgen.lot.variation import LotFit, fit_lot
+from gmdhgen.model.front import Basis, Description, Point, UnitErrors, Variation
 from gmdhgen.options import Arithmetic
 from gmdhgen.selection.goal import Goal
 from gmdhgen.signature import Signature
@@ -59,7 +59,7 @@ class Judge:
         )
         misses = np.abs(answers - self.units.y) * self.units.weights
         sizes = np.sqrt(np.square(misses).sum(axis=1) / self.units.is_real.sum(axis=1))
-        variation = Spread(
+        variation = Variation(
             mean=tuple(prior.mean.tolist()),
             factor=tuple(map(tuple, prior.factor.tolist())),
             noise=prior.noise,
@@ -86,7 +86,7 @@ class Judge:
         return fit_lot(smooth, units, start, prior.noise)
 
     def _as_new_units(self, model: Refittable, fit: LotFit) -> tuple[Floats, Floats]:
-        """Answers on points left out, and distances, under a spread that lacks the unit itself."""
+        """Answers on points left out, and distances, under a fit that lacks the unit itself."""
         units, inside = self.units, model.inside(self.units)
         answers, distances = np.empty(units.y.shape), np.empty(len(units))
         for held in deal(np.arange(len(units)), min(len(units), _UNIT_FOLDS), self.seed):
@@ -100,7 +100,7 @@ class Judge:
 
     def _cost(self, model: Refittable, fit: LotFit) -> Cost:
         """Time depends on the coefficients' bits, so the slowest of several units counts."""
-        units = fit.coefficients[spread(len(self.units), _PRICED_UNITS)]
+        units = fit.coefficients[sample_indices(len(self.units), _PRICED_UNITS)]
         costs = [price(model.with_coefficients(each), self.goal.target) for each in units]
         return max(costs, key=lambda cost: cost.cycles)
 

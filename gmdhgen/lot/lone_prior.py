@@ -1,4 +1,4 @@
-"""A prior for a model that was fitted to one unit, so that nothing is known of their spread.
+"""A prior for a model that was fitted to one unit, so that nothing is known of their variation.
 
 It is a guess: another unit differs most in offset and gain, less in their drifts, and least
 in all else. It steadies a refit, but is no evidence.

@@ -11,8 +11,8 @@ from gmdhgen.ir.assembly import float_program, integer_program
 from gmdhgen.ir.builder import Builder, with_prepared_inputs
 from gmdhgen.ir.program import WORDS, Program
 from gmdhgen.ir.reach import clamped, promised_ends
-from gmdhgen.lot.spread import LotFit
 from gmdhgen.lot.structure import LotStructure
+from gmdhgen.lot.variation import LotFit
 from gmdhgen.options import Arithmetic
 from gmdhgen.signature import Signature, single
 

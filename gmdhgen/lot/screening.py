@@ -6,9 +6,9 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.lot.gradients import Smooth
-from gmdhgen.lot.spread import LotFit, orthonormal_basis
 from gmdhgen.lot.structure import LotStructure, Step
 from gmdhgen.lot.units import Units
+from gmdhgen.lot.variation import LotFit, orthonormal_basis
 
 # A step whose effect the present coefficients can mimic all but this share of is no new step.
 _LEAST_NOVELTY = 1e-9

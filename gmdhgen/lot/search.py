@@ -12,9 +12,9 @@ from gmdhgen.data.box import box_points
 from gmdhgen.fixed.bounded import largest_values
 from gmdhgen.lot.gradients import Smooth
 from gmdhgen.lot.screening import gains
-from gmdhgen.lot.spread import LotFit, fit_lot, orthonormal_basis
 from gmdhgen.lot.structure import LotStructure, Step
 from gmdhgen.lot.units import Units
+from gmdhgen.lot.variation import LotFit, fit_lot, orthonormal_basis
 
 # For each effort: the networks kept of each size, the steps fitted on each, and the most fits.
 _EFFORTS = {"quick": (2, 5, 400), "normal": (5, 8, 1800), "thorough": (12, 12, 10_000)}

@@ -48,7 +48,7 @@ class Confusion(NamedTuple):
         return [label for (label, rows), given in answers if rows and not any(given)]
 
     def recall_ratio(self, label: str, least: float) -> float:
-        """At most 1 when the class's recall holds. No rows vouch for no recall."""
+        """At most 1 when the class's recall holds. With no rows, no recall is shown."""
         rows = self.rows[label]
         return self.misses[label] / allowed_misses(1 - least, rows) if rows else math.inf
 

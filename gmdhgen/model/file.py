@@ -116,8 +116,8 @@ class ModelFile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, o
             raise ValueError(f"the shortlist has no point {self.chosen}")
         inputs = len(self.signature.inputs)
         origins = self.front if self.unit is None else (self.unit.parent,)
-        if any((point.spread is None) != (self.lot is None) for point in origins):
-            raise ValueError("a lot and its spread go together")
+        if any((point.variation is None) != (self.lot is None) for point in origins):
+            raise ValueError("a lot and its variation go together")
         if self.lot and {*map(len, self.lot.probes)} != {inputs + 1}:
             raise ValueError("the lot's probes do not match the signature")
         if self.unit and not _is_refit(self.point.program, self.unit.parent.program):

@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
 from gmdhgen.cost.estimate import Cost
@@ -117,9 +117,7 @@ class Basis(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
                 )
             case "expected":
                 rows = counted(self.rows, "row")
-                return (
-                    f"the lot's whole range: expected, from the lot's spread and this unit's {rows}"
-                )
+                return f"the lot's whole range: expected, from the lot and this unit's {rows}"
         if self.is_distilled:
             return f"new rows, estimated by leaving out each of the {self.rows} in turn"
         by_group = "" if self.group is None else f" of whole {self.group} groups"
@@ -167,7 +165,7 @@ class UnitErrors(Struct, frozen=True, forbid_unknown_fields=True):
     errors: Errors
 
 
-class Spread(Struct, frozen=True, forbid_unknown_fields=True):
+class Variation(Struct, frozen=True, forbid_unknown_fields=True):
     """How a network's coefficients vary over a lot: as `mean + factor @ z`, for normal z."""
 
     mean: tuple[float, ...]
@@ -221,7 +219,7 @@ class Point(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     cost: Cost
     network: Description
     program: Program
-    spread: Spread | None = None
+    variation: Variation | None = field(default=None, name="spread")
     shapes: ShapeCheck | None = None
     # What `cost` rests on, if it is no estimate.
     measured: Measurement | None = None
@@ -233,11 +231,11 @@ class Point(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
         several = self.program.outputs if self.program.outputs > 1 else 0
         if {len(self.outputs), len(getattr(self.errors, "outputs", ()))} != {several}:
             raise ValueError("a point's outputs do not match its program")
-        if self.spread is not None:
-            mean, factor = self.spread.mean, self.spread.factor
+        if self.variation is not None:
+            mean, factor = self.variation.mean, self.variation.factor
             sizes = {len(mean), len(factor), *map(len, factor)}
             if sizes != {self.program.core.count("coefficient")} or not self.program.external:
-                raise ValueError("a spread does not match its program")
+                raise ValueError("a variation does not match its program")
 
     @property
     def keeps_shapes(self) -> bool:

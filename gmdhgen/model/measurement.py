@@ -18,7 +18,7 @@ class Measurement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     tried: int
     slowest: int
     slowest_input: tuple[float, ...]
-    # Less than `slowest`, if that needs a tiny or denormal input.
+    # Less than `slowest`, if that needs an input near zero.
     usual: int
     bound: int | None = None
     no_bound: str | None = None

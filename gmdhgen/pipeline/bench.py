@@ -16,7 +16,7 @@ from gmdhgen.chips.stalls import Waits
 from gmdhgen.chips.target import Target, why_no_bound
 from gmdhgen.chips.target_file import Toolchain, find_source, parse
 from gmdhgen.cost.estimate import Cost
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.ir.edges import edge_rows
 from gmdhgen.ir.operations import DTYPES
@@ -26,7 +26,7 @@ from gmdhgen.model.measurement import Measurement
 from gmdhgen.options import FitOptions
 from gmdhgen.run.chip import built_with, run_with, toolchain_of, with_compiler
 from gmdhgen.run.harness import ChipRun, Harness
-from gmdhgen.run.hunt import slowest_input
+from gmdhgen.run.slowest_input import slowest_input
 from gmdhgen.run.toolchain import ToolFailure
 from gmdhgen.run.unit_harness import from_blob, from_ram
 
@@ -42,7 +42,7 @@ _PROBE = {"probe.c": "float probe_predict(const float x[]) { return x[0]; }\n"}
 
 
 class Trial(NamedTuple):
-    """`run` and `differ` are of the rows that were given, and `measured` covers the hunt too."""
+    """`run` and `differ` are of the rows that were given, and `measured` covers the search too."""
 
     run: ChipRun
     differ: Flags
@@ -85,7 +85,7 @@ class Bench:
 
     def thinned(self, rows: Floats, share: float = 1) -> Floats:
         """As many as this simulator runs by default, or a share of that."""
-        return rows[spread(len(rows), max(round(share * self.toolchain.rows), 1))]
+        return rows[sample_indices(len(rows), max(round(share * self.toolchain.rows), 1))]
 
     def trial(
         self, model: ModelFile, texts: Mapping[str, str], rows: Floats, stated: int | None = None
@@ -123,7 +123,7 @@ class Bench:
             cycles = math.ceil(max(_HEADROOM * slowest, slowest + one_sum))
             cycles = min(cycles, stated) if stated and stated >= slowest else cycles
         elif self.no_bound:
-            # The longest path still covers every input in the simulator, and spares the hunt.
+            # The longest path still covers every input in the simulator, and spares the search.
             bound = Bound(None, self.no_bound)
         estimate = point.measured.estimate if point.measured else point.cost
         # Prices from hardware know of wait states, and the simulator does not.

@@ -21,7 +21,7 @@ from gmdhgen.signature import Signature
 def exported_model(model: ModelFile, coefficients: str | None) -> ModelFile:
     """The model whose C is written. With external coefficients, a unit's is its parent's."""
     if not is_external(coefficients, model.lot is not None and model.unit is None):
-        if model.point.spread is not None:
+        if model.point.variation is not None:
             message = (
                 "these literals are the lot's mean, and the stated errors hold only for refitted "
                 "units; export a unit's file instead"
@@ -40,7 +40,7 @@ def as_measured(model: ModelFile, coefficients: str | None) -> ModelFile:
         if (measured := point.relocated) is None:
             return point
         point = replace(point, cost=measured.cost, measured=measured)
-        # A lot's spread goes only with external coefficients.
+        # A lot's variation goes only with external coefficients.
         return (
             point
             if model.lot

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.data.dataset import Dataset, describe, spread
+from gmdhgen.data.dataset import Dataset, describe, sample_indices
 from gmdhgen.data.frames import frame_table
 from gmdhgen.data.splits import others
 from gmdhgen.errors import GmdhgenError
@@ -133,7 +133,7 @@ class FormulaFit:
         if self.check.is_kept and len(data) <= _MOST_DENSE_ROWS:
             return Validation(Basis("training", len(data)), data, data, is_dense=True)
         if self.check.is_kept:
-            held = spread(len(data), min(len(data) // 5, _MOST_HELD_ROWS))
+            held = sample_indices(len(data), min(len(data) // 5, _MOST_HELD_ROWS))
             train, judged = data.rows(others(held, len(data))), data.rows(held)
             return Validation(Basis("split", len(held)), train, judged, is_dense=True)
         # Sobol points stay even however few of the first are taken.

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from gmdhgen.arrays import Indices
 from gmdhgen.cost.estimate import typical_cycles
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 from gmdhgen.data.table import Table
 from gmdhgen.data.units import rows_by_unit
 from gmdhgen.errors import GmdhgenError
@@ -98,7 +98,9 @@ def lot_points(
         units, list(parts), column, signature, goal, options.used_arithmetic, options.seed
     )
     sample = [*parts.values()]
-    sample = [sample[at].at_most(_SEARCHED_ROWS) for at in spread(len(sample), _SEARCHED_UNITS)]
+    sample = [
+        sample[at].at_most(_SEARCHED_ROWS) for at in sample_indices(len(sample), _SEARCHED_UNITS)
+    ]
     searched, (centres, radii) = Units.of(sample, goal.budget), centres_and_radii(signature)
 
     def cycles(function: Function) -> float:

@@ -107,24 +107,24 @@ class Refitter:
             return self._each_fitted(data)
         model, parent, lot = self.refittable, self.model.point, self.model.lot
         unit = Units.of([data.at_most(_MOST_ROWS)], self.model.budget)
-        spread, count = parent.spread, parent.program.core.count("coefficient")
+        variation, count = parent.variation, parent.program.core.count("coefficient")
         count -= sum(parent.program.loose_ends)
-        prior = prior_of(spread) if spread else lone_prior(model, unit, parent.misfit.rmse)
+        prior = prior_of(variation) if variation else lone_prior(model, unit, parent.misfit.rmse)
         prior = _within_bounds(model, unit, prior) if parent.program.inside else prior
         found = model.posterior(unit, prior)
         coefficients, points = prior.coefficients(found.z), int(model.points(unit).max()) + 1
         faults: list[Fault] = [] if model.allows(coefficients).all() else ["out_of_bounds"]
         errors = [self.errors_of(unit, model.answers(unit, coefficients))]
         # With few points, leaving one out tests a worse fit than the one that is made.
-        if spread is None or points >= 2 * count:
+        if variation is None or points >= 2 * count:
             errors.append(self.errors_of(unit, model.left_out_answers(unit, prior)))
-        if spread and lot:
+        if variation and lot:
             rows = np.array(lot.probes)
             probes = Units.of([Dataset(rows[:, :-1], rows[:, -1])], self.model.budget)
             distance = float(distances_from_lot(model, probes, prior, found.z)[0])
-            errors.append(expected_errors(model, spread, unit, found, probes, self.model.budget))
+            errors.append(expected_errors(model, variation, unit, found, probes, self.model.budget))
             basis = Basis("expected", len(data))
-            faults += ["far_from_lot"] if distance > spread.far else []
+            faults += ["far_from_lot"] if distance > variation.far else []
         else:
             basis, distance = Basis("folds", len(data), int(model.folds(unit).max()) + 1), None
             if points < count + _SPARE_POINTS or not self._covers(data):
@@ -147,9 +147,9 @@ class Refitter:
 
     def left_out_answers(self, rows: Dataset) -> Floats:
         """For one unit of a lot: each row's answer, from the unit refitted without it."""
-        assert self.model.point.spread
+        assert self.model.point.variation
         with np.errstate(all="ignore"):
-            unit, prior = Units.of([rows], self.model.budget), prior_of(self.model.point.spread)
+            unit, prior = Units.of([rows], self.model.budget), prior_of(self.model.point.variation)
             return np.asarray(self.refittable.left_out_answers(unit, prior)[0])
 
     def errors_of(self, units: Units, answers: Floats) -> Errors:
@@ -177,7 +177,7 @@ def _within_bounds(model: Refittable, unit: Units, prior: Prior) -> Prior:
 
 def lot_answers(model: ModelFile, table: Table, rows: ModelRows) -> tuple[Floats, Errors]:
     """For a lot's model: each row's answer from its unit refitted without it, and the errors."""
-    assert model.lot and model.point.spread and rows.y is not None
+    assert model.lot and model.point.variation and rows.y is not None
     data, refitter = Dataset(rows.x, rows.y), Refitter(model)
     by_unit = {"": np.arange(len(data))}
     if table.has(model.lot.column):

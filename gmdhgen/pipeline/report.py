@@ -4,7 +4,7 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.data.model_rows import model_rows, no_outputs_text
 from gmdhgen.data.table import Table
 from gmdhgen.emit.evidence import VOID_TEXT
@@ -52,11 +52,11 @@ def _with_table(subject: Subject, table: Table, reading: Reading | None) -> Subj
             if model.signature.has_classes:
                 answers.append(Decisions(one, data, rows.lines))
             else:
-                refitted = lot_answers(one, table, rows) if one.point.spread else None
+                refitted = lot_answers(one, table, rows) if one.point.variation else None
                 answers.append(Misses(one, data, rows.lines, refitted))
     return replace(
         subject,
-        timed_rows=rows.x[spread(len(rows.x), _MOST_TIMED_ROWS)],
+        timed_rows=rows.x[sample_indices(len(rows.x), _MOST_TIMED_ROWS)],
         table_name=Path(table.label).name,
         place=table.place,
         reading=reading,

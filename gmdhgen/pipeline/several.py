@@ -31,7 +31,7 @@ from gmdhgen.pipeline.output_options import for_output
 from gmdhgen.pipeline.searches import search_for
 from gmdhgen.pipeline.solve import Aim, solve
 from gmdhgen.pipeline.task import Task, opened_task
-from gmdhgen.selection.allotment import Step, allotted, best_plan, step_for, steps_of
+from gmdhgen.selection.allocation import Step, allocated, best_plan, step_for, steps_of
 from gmdhgen.selection.evaluator import Job, Progress
 from gmdhgen.selection.goal import Goal
 from gmdhgen.selection.runs import searched_points
@@ -219,7 +219,7 @@ class SeveralOutputs:
             if budget.limits_cost and (later or budget.max_cycles):
                 steps = [self.steps[each] for each in later]
                 chosen = front.favourite(
-                    partial(allotted, goal=whole, worst=worst[kind], later=steps)
+                    partial(allocated, goal=whole, worst=worst[kind], later=steps)
                 )
             else:
                 chosen = front.favourite()

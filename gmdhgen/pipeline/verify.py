@@ -201,7 +201,7 @@ def _on_table(
     parts = data.of_each_output()
     for one, rows in zip(each_output(model), parts, strict=True):
         one.budget.check_readings(rows.y, f"{table.label}: {one.signature.output.name!r}")
-    if model.point.spread:
+    if model.point.variation:
         found = replace(model.point, errors=lot_answers(model, table, data)[1])
     else:
         pairs = zip(each_output(model), parts, strict=True)
@@ -226,7 +226,7 @@ def _against(model: ModelFile, source: Source, progress: Progress) -> tuple[Poin
     from gmdhgen.pipeline.examiners.formula import CompiledExaminer
     from gmdhgen.pipeline.formula_fit import formula_check
 
-    if model.signature.has_classes or model.point.spread:
+    if model.signature.has_classes or model.point.variation:
         kind = "a classifier" if model.signature.has_classes else "a lot's model"
         raise GmdhgenError(f"--against: {kind} is verified on a table")
     with ExitStack() as stack:

@@ -34,9 +34,9 @@ class Ladder(NamedTuple):
 
     def share(self, low: Integers, high: Integers) -> Floats:
         """Of the whole range."""
-        spread = np.log if self.is_logarithmic else np.positive
-        ends = spread(self.value(np.array([self.first, self.last])))
-        widths: Floats = (spread(self.value(high)) - spread(self.value(low))) / np.ptp(ends)
+        scaled = np.log if self.is_logarithmic else np.positive
+        ends = scaled(self.value(np.array([self.first, self.last])))
+        widths: Floats = (scaled(self.value(high)) - scaled(self.value(low))) / np.ptp(ends)
         return np.where(high > low, np.fmax(widths, 1e-300), 0)
 
     def middle(self, low: Integers, high: Integers) -> Integers:

@@ -19,7 +19,7 @@ from gmdhgen.signature import FLOAT32_MAX
 SINGLE = 1.25 * 2.0**-23
 # Libraries differ on numbers smaller than this.
 _SMALLEST = 2.0**-125
-# The knots of zones are kept to six decimals.
+# The knots of segments are kept to six decimals.
 _KNOT_SLACK = 2e-6
 
 
@@ -160,19 +160,19 @@ def _packed(count: Enclosure, point: float) -> Enclosure:
 
 
 def _stepped(tables: Steps, *inputs: Enclosure) -> Enclosure:
-    """A ruler's level moves one way along its input, so a box's ends tell which sides it takes."""
+    """A level moves one way along its input, so a box's ends tell which sides it takes."""
     levels = [
         each.levels(
             np.array([inputs[each.position].low, inputs[each.position].high]), tables.input_type
         )
-        for each in tables.rulers
+        for each in tables.quantisers
     ]
     total = np.full(levels[0].shape, float(tables.first))
     for tests, entries in zip(tables.tests.tolist(), tables.entries, strict=True):
         # The most that an entry can be is the least of their negatives.
         least = np.outer([1, -1], entries).astype(np.int16)[..., None]
-        for ruler, level in tests:
-            is_over, (under, over) = levels[ruler] > level, np.split(least, 2, axis=1)
+        for quantiser, level in tests:
+            is_over, (under, over) = levels[quantiser] > level, np.split(least, 2, axis=1)
             both = np.where(is_over.any(axis=0), np.minimum(under, over), under)
             least = np.where(is_over.all(axis=0), over, both)
         total += least[:, 0] * [[1], [-1]]

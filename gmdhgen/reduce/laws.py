@@ -53,11 +53,11 @@ def _line(first: Floats, second: Floats, tolerance: Floats) -> tuple[Floats, Flo
     for _ in range(3):
         total = weights.sum(-1, keepdims=True)
         a, b = ((weights * each).sum(-1, keepdims=True) / total for each in (first, second))
-        moment, spread = (
+        moment, variance = (
             (weights * (first - a) * each).sum(-1, keepdims=True)
             for each in (second - b, first - a)
         )
-        gain = moment / (spread + 1e-300)
+        gain = moment / (variance + 1e-300)
         misses = np.abs(gain * (first - a) + b - second) / tolerance
         is_kept = misses <= np.quantile(misses, _KEPT_SHARE, axis=-1, keepdims=True)
         weights = is_kept * tolerance**-2.0

@@ -7,7 +7,7 @@ import scipy
 
 from gmdhgen.angles import short_way
 from gmdhgen.arrays import Floats
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.reduce.curve import HOLDS, nearly_all
 from gmdhgen.reduce.problem import Problem
 
@@ -27,7 +27,7 @@ class Rays(NamedTuple):
 
 
 def rays_of(problem: Problem) -> Rays | None:
-    rows = spread(len(problem.y), _MOST_ROWS)
+    rows = sample_indices(len(problem.y), _MOST_ROWS)
     x = np.column_stack([each.real[rows] for each in problem.operands])
     y, tolerance = problem.y[rows], problem.tolerance[rows]
     if len(rows) < _LEAST_ROWS or not (guess := _by_euler(x, y, problem.turn)):
@@ -73,7 +73,7 @@ def _by_euler(x: Floats, y: Floats, turn: float | None) -> Rays | None:
 
 def _slopes(x: Floats, y: Floats, turn: float | None) -> tuple[Floats, Floats, Floats]:
     """Some rows, the slopes there by a quadratic through their neighbours, and their values."""
-    spans, middles = np.ptp(x, axis=0), spread(len(y), _PATCHES)
+    spans, middles = np.ptp(x, axis=0), sample_indices(len(y), _PATCHES)
     near = scipy.spatial.KDTree(x / spans).query(x[middles] / spans, _PATCH_ROWS)[1]
     a, b = np.moveaxis((x[near] - x[middles, None]) / spans, -1, 0)
     terms = np.stack([a, b, a * a, a * b, b * b], axis=-1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 from gmdhgen.data.trends import directions_of
 from gmdhgen.ir.assembly import integer_program
 from gmdhgen.ir.axes import BYTE, Axis
@@ -126,7 +126,7 @@ def _telling_rows(x: Floats, y: Floats, tolerance: Floats) -> Indices:
 
 def _sample(rows: int, most: int) -> Indices:
     """With all those at the ends, where a curve is steep."""
-    return np.union1d(spread(rows, most), np.arange(-_END_ROWS, _END_ROWS) % rows)
+    return np.union1d(sample_indices(rows, most), np.arange(-_END_ROWS, _END_ROWS) % rows)
 
 
 def _likely_knots(low: int, high: int) -> Floats:

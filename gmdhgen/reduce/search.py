@@ -10,7 +10,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.cost.estimate import Cost, price
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 from gmdhgen.ir.program import Function, Program
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Point
@@ -77,7 +77,7 @@ class _Reducer:
         rows = evaluator.audit.rows if evaluator.is_complete else evaluator.train
         # Those that a check has fed back are the last.
         newest = np.arange(len(rows))[-_NEWEST_ROWS:]
-        self.rows: Dataset = rows.rows(np.union1d(spread(len(rows), _MOST_ROWS), newest))
+        self.rows: Dataset = rows.rows(np.union1d(sample_indices(len(rows), _MOST_ROWS), newest))
 
     def run(self) -> list[Point]:
         budget, y = self.goal.budget, self.rows.y

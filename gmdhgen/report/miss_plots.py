@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gmdhgen.arrays import Floats, Indices
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.report import drawing
 from gmdhgen.report.misses import Misses
 
@@ -73,7 +73,7 @@ def _error_label(misses: Misses) -> str:
 
 def drawn_rows(misses: Misses) -> Indices:
     """Thinning a large table must not hide its worst rows."""
-    return np.union1d(spread(len(misses.data), MOST_DOTS), misses.worst)
+    return np.union1d(sample_indices(len(misses.data), MOST_DOTS), misses.worst)
 
 
 def _draw_rows(plot: Axes, misses: Misses, x: Floats, y: Floats) -> None:

@@ -65,7 +65,7 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
 def _built(
     toolchain: Toolchain, files: tuple[tuple[str, str], ...], entry: str, driver: str
 ) -> tuple[Image, Image, bytes]:
-    """The model alone, the firmware, and its flash. A hunt runs one build many times."""
+    """The model alone, the firmware, and its flash. A search runs one build many times."""
     compiler, sources = [toolchain.compiler, *toolchain.flags], dict(files)
     if toolchain.core == AVRXT:
         # Older releases of avr-libc have neither for these chips, so the driver starts itself.

@@ -80,7 +80,7 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
 def _built(
     compiler: tuple[str, ...], files: tuple[tuple[str, str], ...]
 ) -> tuple[dict[str, str], int, int]:
-    """Object files and listings, and bytes of flash and RAM. A hunt runs one build many times."""
+    """Object files and listings, and bytes of flash and RAM. A search runs one build many times."""
     sources = dict(files)
     names = [f"{file_name[:-2]}.rel" for file_name in c_names(sources)]
     with workshop(sources) as folder:

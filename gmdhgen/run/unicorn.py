@@ -104,7 +104,7 @@ def _core(toolchain: Toolchain) -> _Core:
 def _built(
     toolchain: Toolchain, sources: tuple[tuple[str, str], ...], entry: str, needs_libc: bool
 ) -> tuple[Image, bytes, NDArray[np.uint8]]:
-    """The image, and the runner's memory and timings. A hunt runs one build many times."""
+    """The image, and the runner's memory and timings. A search runs one build many times."""
     # Without -ffreestanding, a compiler that comes with no C library finds no stdint.h.
     command = [toolchain.compiler, *toolchain.flags, "-ffreestanding", "-nostdlib"]
     command += [f"-Wl,-e,{entry}", f"-Wl,-Ttext={_IMAGE:#x}", *c_names(dict(sources))]

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Singles
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Errors
 from gmdhgen.selection.criteria import measure
@@ -47,11 +47,11 @@ class Audit:
 
     def first_rows(self, most: int) -> Dataset:
         """What a fit starts with."""
-        self.is_fitted[spread(self.first_held, most)] = True
+        self.is_fitted[sample_indices(self.first_held, most)] = True
         return self.rows.rows(np.flatnonzero(self.is_fitted))
 
     def held_errors(self, predicted: Singles, coefficients: int) -> Errors:
-        """A row that was fed back can make the means worse, but cannot vouch for them."""
+        """A row that was fed back can make the means worse, but is no evidence for them."""
         true, is_fed = self.rows.y[self.first_held :], self.is_fitted[self.first_held :]
         errors = measure(predicted, true, coefficients, self.budget)
         if not is_fed.any():

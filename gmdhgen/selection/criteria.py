@@ -32,7 +32,7 @@ def errors_of(
 
 def measure(predicted: Floats | Singles, true: Floats, coefficients: int, budget: Budget) -> Errors:
     misses = np.abs(budget.misses(predicted, true))
-    # With no spread to compare with, the relative measures use the size of the output.
+    # With no deviation to compare with, the relative measures use the size of the output.
     deviations = _deviations(true, budget) if np.ptp(true) else np.abs(true) + (true == 0)
     rows, sse = len(true), float(np.square(misses).sum())
     return Errors(

@@ -57,12 +57,15 @@ def figures(model: ModelFile) -> dict[str, Any]:
 def _unit_figures(model: ModelFile) -> dict[str, Any]:
     if unit := model.unit:
         return {"unit": unit.name, "faults": list(unit.faults), "distance": unit.distance}
-    if (spread := model.point.spread) is None:
+    if (variation := model.point.variation) is None:
         return {}
     return {
         "units": model.point.basis.units,
-        "typical_unit": {"unit": spread.typical.unit, **measured_figures(spread.typical.errors)},
-        "worst_unit": {"unit": spread.worst.unit, **measured_figures(spread.worst.errors)},
+        "typical_unit": {
+            "unit": variation.typical.unit,
+            **measured_figures(variation.typical.errors),
+        },
+        "worst_unit": {"unit": variation.worst.unit, **measured_figures(variation.worst.errors)},
     }
 
 

@@ -9,7 +9,7 @@ from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.lattice import lattice_of
 from gmdhgen.data.trends import directions_of, is_smooth, saturation, summit
 from gmdhgen.formula.check import Check, answered
-from gmdhgen.formula.hunt import climb
+from gmdhgen.formula.worst_input import climb
 from gmdhgen.model.file import RowsTaken
 from gmdhgen.signature import Implied, Shape, Signature
 

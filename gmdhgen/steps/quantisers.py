@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.ir.steps import SIGN_BIT, TOP_LEVEL, Ruler
+from gmdhgen.ir.steps import SIGN_BIT, TOP_LEVEL, Quantiser
 
 _SAMPLE_ROWS = 2000
 # The shares of the rows that a quantiser may leave below its start, and beyond both its ends.
@@ -18,7 +18,7 @@ _CROWDED_SHARE = 0.15
 _CROWDED_LEVEL = 0.04
 
 
-def quantisers_for(position: int, column: Floats, input_type: str) -> list[Ruler]:
+def quantisers_for(position: int, column: Floats, input_type: str) -> list[Quantiser]:
     """`column` holds what the chip is given. Floats of each sign need a quantiser of their own."""
     column = np.sort(column)[:: 1 + len(column) // _SAMPLE_ROWS]
     sides = [column]
@@ -31,7 +31,7 @@ def quantisers_for(position: int, column: Floats, input_type: str) -> list[Ruler
     return [each for each in found if np.ptp(each.levels(column, input_type))]
 
 
-def _crowded(quantiser: Ruler, column: Floats, input_type: str) -> Floats:
+def _crowded(quantiser: Quantiser, column: Floats, input_type: str) -> Floats:
     """The rows that share a full level with other values, if they are many."""
     levels = quantiser.levels(column, input_type)
     counts = np.bincount(levels)
@@ -44,12 +44,12 @@ def _crowded(quantiser: Ruler, column: Floats, input_type: str) -> Floats:
 
 
 def _finest(
-    position: int, values: Floats, others: list[Ruler], column: Floats, input_type: str
-) -> Ruler:
+    position: int, values: Floats, others: list[Quantiser], column: Floats, input_type: str
+) -> Quantiser:
     """The best quantiser over `values`, beside the `others`."""
     known = sum(each.levels(column, input_type).astype(int) << 8 for each in others)
 
-    def telling(quantiser: Ruler) -> tuple[bool, float]:
+    def telling(quantiser: Quantiser) -> tuple[bool, float]:
         ends = np.isin(quantiser.levels(values, input_type), (0, TOP_LEVEL))
         # Roots count a thin tail for more than entropy would, and a model must follow it too.
         cells = known + quantiser.levels(column, input_type).astype(int)
@@ -59,7 +59,7 @@ def _finest(
     return max(_candidates(position, values, input_type), key=telling)
 
 
-def _candidates(position: int, values: Floats, input_type: str) -> Iterator[Ruler]:
+def _candidates(position: int, values: Floats, input_type: str) -> Iterator[Quantiser]:
     keys = values.astype(np.float32).view(np.uint32) if input_type == "f32" else values
     ordered = np.sort(keys.astype(np.int64))
     least = {"i16": 1 - 2**15, "i32": 1 - 2**31}.get(input_type, int(ordered[0]) & SIGN_BIT)
@@ -70,4 +70,4 @@ def _candidates(position: int, values: Floats, input_type: str) -> Iterator[Rule
         for shift in range(widest, max(widest - _SHIFTS_TRIED, -1), -1):
             # The lowest value gets a level above that of zero and the other sign, and lies in
             # its middle, as do other round numbers.
-            yield Ruler(position, max(low - (3 << shift >> 1), least), shift)
+            yield Quantiser(position, max(low - (3 << shift >> 1), least), shift)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 
 _ASKED_ROWS = 200
 _MOST_ROWS = 20_000
@@ -22,7 +22,7 @@ def local_misses(data: Dataset) -> Floats | None:
     x = (x - x.mean(axis=0)) / x.std(axis=0)
     first, second = np.triu_indices(inputs if inputs <= _MOST_QUADRATIC_INPUTS else 0)
     count = min(round(_ROWS_A_TERM * (1 + inputs + len(first))), len(x) - 1)
-    asked = spread(len(x), _ASKED_ROWS)
+    asked = sample_indices(len(x), _ASKED_ROWS)
     distances = np.square(x).sum(axis=1) - 2 * x[asked] @ x.T
     distances[np.arange(len(asked)), asked] = np.inf
     near = distances.argpartition(count - 1, axis=1)[:, :count]

@@ -16,7 +16,7 @@ from gmdhgen.ir.steps import (
     MOST_BYTES,
     MOST_TABLES,
     TOP_LEVEL,
-    Ruler,
+    Quantiser,
     Steps,
     table_size,
 )
@@ -145,7 +145,7 @@ class _Search:
     def _given(self, x: Floats) -> Values:
         return self.signature.counts_of(x) if self.evaluator.word_bits else x
 
-    def _quantisers(self) -> list[Ruler]:
+    def _quantisers(self) -> list[Quantiser]:
         """The most telling first. A step along an input could break a shape that it is to keep."""
         importance, given = self.teacher.importance, self._given(self.teacher.data.x)
         shaped = (self.signature.output.shape or Shape()).directions

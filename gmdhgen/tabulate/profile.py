@@ -9,7 +9,7 @@ import scipy
 from scipy.linalg.lapack import dposv
 
 from gmdhgen.arrays import Floats, Values
-from gmdhgen.data.dataset import spread
+from gmdhgen.data.dataset import sample_indices
 from gmdhgen.ir.tables import MOST_DEGREE
 
 _MOST_SAMPLES = 3000
@@ -144,7 +144,7 @@ def _extended(wanted: Values, places: Values, values: Floats) -> Floats:
 
 
 def _of_scattered_rows(x: Floats, y: Floats, weights: Floats) -> list[Profile]:
-    rows = spread(len(y), _TRIANGULATED_ROWS)
+    rows = sample_indices(len(y), _TRIANGULATED_ROWS)
     try:
         surface = scipy.interpolate.CloughTocher2DInterpolator(
             x[rows], np.c_[y, weights][rows], rescale=True

@@ -9,7 +9,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.box import likely_box
-from gmdhgen.data.dataset import Dataset, spread
+from gmdhgen.data.dataset import Dataset, sample_indices
 from gmdhgen.ir.axes import Axis
 from gmdhgen.ir.program import Program
 from gmdhgen.ir.reach import OPEN, implied_ends, promised_ends
@@ -62,7 +62,7 @@ class Sheet:
         is_clamped = is_free or (len(positions) > 1 and not evaluator.word_bits)
         self.bounds = OPEN if is_clamped else (max(lows), min(highs))
         self.pins = evaluator.pinned_rows(self.rows)
-        self.active = spread(len(self.rows), _FIRST_ACTIVE_ROWS)
+        self.active = sample_indices(len(self.rows), _FIRST_ACTIVE_ROWS)
 
     def _take(self, rows: Dataset) -> None:
         self.rows, evaluator, budget = rows, self.evaluator, self.evaluator.goal.budget

@@ -15,8 +15,8 @@ from gmdhgen.signature import Range, single
 from gmdhgen.tabulate.flat_ends import line_ends
 from gmdhgen.tabulate.profile import Profile
 
-_ZONE_CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192)
-_MOST_ZONES = 64
+_SEGMENT_CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64, 96, 128, 192)
+_MOST_SEGMENTS = 64
 _MOST_LISTED = 48
 _GUESSES = 4
 _TIGHTENINGS = (0.95, 0.6, 0.25, 0.05)
@@ -96,22 +96,22 @@ class Even(Spacer):
 
 
 @dataclass(frozen=True)
-class Zones(Spacer):
+class Segments(Spacer):
     bits: int = BYTE
 
     @cached_property
     def _by_cuts(self) -> tuple[list[int], Floats]:
-        """Numbers of pieces, and for each the miss in every zone."""
+        """Numbers of pieces, and for each the miss in every segment."""
         low, high = self._places
-        zones, rows = (high - low >> self.bits) + 1, []
-        cuts = [each for each in _ZONE_CUTS if each <= 1 << self.bits]
-        # A zone's place times its pieces is far quicker if it fits 16 bits.
+        segments, rows = (high - low >> self.bits) + 1, []
+        cuts = [each for each in _SEGMENT_CUTS if each <= 1 << self.bits]
+        # A segment's place times its pieces is far quicker if it fits 16 bits.
         cuts = [each for each in cuts if each << self.bits <= 2**16 or self.bits > 13]
         for each in cuts:
-            knots = low + np.arange(zones * each + 1) * 2.0**self.bits / each
+            knots = low + np.arange(segments * each + 1) * 2.0**self.bits / each
             misses, rises = self.profile.pieces(knots, self.degree)
             misses = misses + rises * self._cut_share("zones", self.bits, knots)
-            rows.append(misses.reshape(zones, each).max(axis=1))
+            rows.append(misses.reshape(segments, each).max(axis=1))
         return cuts, np.array(rows)
 
     def layout(self, miss: float) -> Layout | None:
@@ -215,15 +215,15 @@ class Line(Spacer):
 
 def integer_spacers(profile: Profile, ends: Range, degree: int, word_bits: int) -> Iterator[Spacer]:
     width = int(ends[1] - ends[0]).bit_length()
-    zone_bits = {width - 4, width - 3} | (
-        {BYTE} if 2 <= 2 ** (width - BYTE) <= _MOST_ZONES else set()
+    segment_bits = {width - 4, width - 3} | (
+        {BYTE} if 2 <= 2 ** (width - BYTE) <= _MOST_SEGMENTS else set()
     )
     for fraction in (BYTE, word_bits - 1):
         if fraction == BYTE or width > BYTE:
             yield Even(profile, ends, degree, fraction)
-        for bits in sorted(zone_bits):
+        for bits in sorted(segment_bits):
             if 1 <= bits <= 24 and (fraction == BYTE or bits > BYTE):
-                yield Zones(profile, ends, degree, fraction, bits=bits)
+                yield Segments(profile, ends, degree, fraction, bits=bits)
         yield Listed(profile, ends, degree, fraction)
 
 

@@ -80,7 +80,7 @@ def test_a_limit_on_recall_keeps_the_feature_that_only_the_rare_class_needs():
     assert recalls(judged(best, data)) == pytest.approx([0.9, 1, 1], abs=0.02)
 
 
-def test_what_only_repeats_of_a_row_vouch_for_is_dropped_with_groups():
+def test_what_only_repeats_of_a_row_support_is_dropped_with_groups():
     unit = np.repeat(range(60), 10)
     data = table([unit], unit % 2)
     assert by_bytes(data)[-1].expected_error == 0

@@ -96,8 +96,8 @@ def test_memory_limits_shape_the_model(cli, dew_point):
 
 def test_a_model_too_large_for_the_chip_is_not_met(cli, dew_point, tmp_path):
     chip = "clock_hz = 8000000\nt_add = 100\nt_mul = 130\nflash_bytes = 64\n"
-    (tmp_path / "tiny.toml").write_text(chip)
-    done = cli("build", dew_point / "train.csv", *LAYERED, "--target=tiny.toml", "--max-rrse=10%")
+    (tmp_path / "small.toml").write_text(chip)
+    done = cli("build", dew_point / "train.csv", *LAYERED, "--target=small.toml", "--max-rrse=10%")
     assert done.status == 1
     assert "64 bytes of flash" in done.out
 

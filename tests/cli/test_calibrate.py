@@ -13,7 +13,7 @@ from gmdhgen.chips.target_file import find_source
 from gmdhgen.cost.estimate import for_chip, price
 from gmdhgen.run.chip import run_on_chip, toolchain_of
 from gmdhgen.run.harness import Harness
-from gmdhgen.run.hunt import slowest_input
+from gmdhgen.run.slowest_input import slowest_input
 from tests.calibrate.store import Stale, StoredMeter
 from tests.toolchains import require_chip
 

@@ -117,7 +117,7 @@ def test_a_unit_of_an_earlier_release_is_judged_by_its_tightened_budget(edited):
     assert (shown["met"], shown["faults"]) == (False, ["over_cost"])
 
 
-def test_a_header_tells_when_no_digest_vouches_for_its_figures(cli, dew_point):
+def test_a_header_tells_when_no_digest_covers_its_figures(cli, dew_point):
     for model, is_told in ((SAMPLES / "model-v1.json", True), (dew_point / "model.json", False)):
         assert cli("export", model, "--name=m").status == 0
         assert ("no digest" in Path("m.h").read_text()) == is_told

@@ -151,7 +151,7 @@ def test_a_recipe_measures_external_coefficients_with_its_own_compiler(cli):
     assert quick["cycles_warm"] < found["cycles_bound"] * 2 < quick["cycles_bound"]
 
 
-def test_a_float_sine_keeps_its_time_on_tiny_inputs_too(cli):
+def test_a_float_sine_keeps_its_time_near_zero_too(cli):
     require_chip("cortex-m3")
     Path("f.c").write_text("float sine(float x) { return x - x * x * x / 6 + x / (x + 9); }\n")
     how = "f.c:sine", "--range=x=-1.5:1.5", "--target=cortex-m3", "--effort=quick", "--rows=100"

@@ -13,7 +13,7 @@ from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.run.chip import run_on_chip, run_with, toolchain_of
 from gmdhgen.run.harness import Harness
-from gmdhgen.run.hunt import slowest_input
+from gmdhgen.run.slowest_input import slowest_input
 from tests.toolchains import CORES, require_chip
 
 chips = st.sampled_from(shipped_names()).map(load_target)

@@ -21,7 +21,7 @@ def test_the_seed_decides_the_folds():
     assert first == again != other
 
 
-def test_groups_stay_whole_and_the_faulty_ones_are_spread():
+def test_groups_stay_whole_and_the_faulty_ones_are_shared_out():
     groups = np.repeat(np.arange(20) * 7, 10)
     y = ((groups < 35) & (np.arange(200) % 10 < 2)).astype(int)
     for seed in range(5):

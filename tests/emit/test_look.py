@@ -39,7 +39,13 @@ def compiled(folder, *command):
 
 def test_each_shipped_chip_has_its_own_dialect_and_an_unknown_compiler_gets_all():
     families = {chip: load_target(chip).dialect("fixed16").family for chip in shipped_names()}
-    own = {"atmega328p": "avr", "attiny85": "tiny", "mcs51": "mcs51", "stm8": "stm8", "z80": "z80"}
+    own = {
+        "atmega328p": "avr",
+        "attiny85": "attiny",
+        "mcs51": "mcs51",
+        "stm8": "stm8",
+        "z80": "z80",
+    }
     own |= {"atmega2560": "avr", "attiny1614": "avr"}
     assert families == dict.fromkeys(families, "wide") | own
     assert Dialect.of("msp430-elf-gcc 9.3.1 -mmcu=msp430g2553").family == "any"

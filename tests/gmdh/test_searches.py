@@ -145,7 +145,7 @@ def test_noise_inputs_are_not_used(tmp_path, noise):
 
 
 @pytest.mark.parametrize("ranges", [{}, {"x0": (-2, 2)}])
-def test_the_output_stays_tame_where_there_is_no_data(tmp_path, ranges):
+def test_the_output_stays_bounded_where_there_is_no_data(tmp_path, ranges):
     t, wobble = uniform(2500, 2).T
     x = np.column_stack([t, t * t + 0.1 * wobble])
     y = np.sin(5 * t) + 0.5 * wobble**3
@@ -159,7 +159,7 @@ def test_the_output_stays_tame_where_there_is_no_data(tmp_path, ranges):
     assert model.figures()["rrse"] < 0.4
 
 
-def test_a_small_difference_of_two_large_inputs_is_not_tamed_away(tmp_path):
+def test_a_small_difference_of_two_large_inputs_is_not_regularised_away(tmp_path):
     common, difference = uniform(2500, 2).T
     x = np.column_stack([100 * common, 100 * common + difference])
     with pytest.warns(gmdhgen.GmdhgenWarning, match="corners"):

@@ -91,7 +91,7 @@ def test_a_limit_holds_in_the_corners_for_each_output_of_a_small_table():
     assert np.abs(model.predict(points) - both(points)).max() <= 0.1
 
 
-def test_a_limit_that_the_rows_cannot_vouch_for_is_told_of():
+def test_a_limit_that_the_rows_cannot_confirm_is_told_of():
     x = rows_of(2100, 2)
     y = np.sqrt(x.sum(axis=1))
     limits = {"max_abs_error": 2e-3, "max_cycles": 700, "polynomial": True, **QUICK}

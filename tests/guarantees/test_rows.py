@@ -80,7 +80,7 @@ def test_with_a_validation_table_a_fitted_row_that_breaks_the_limit_is_a_warning
     assert model.met and model.figures()["max_abs_error"] <= 0.2 < worst_miss(model, rows)
 
 
-def test_a_row_that_was_fed_back_does_not_vouch_for_the_mean():
+def test_a_row_that_was_fed_back_is_no_evidence_for_the_mean():
     train, held = (Dataset(np.arange(n)[:, None] * 1.0, np.zeros(n)) for n in (10, 100))
     audit = Audit(train, held, Budget(max_abs_error=1.0))
     audit.first_rows(10)

@@ -37,12 +37,12 @@ def test_the_file_keeps_the_lots_mean_and_how_coefficients_vary_together(cli):
     )
     with open("m.json") as file:  # noqa: PTH123
         stored = json.load(file)
-    spread = stored["front"][stored["chosen"]]["spread"]
-    factor = np.array(spread["factor"])
+    variation = stored["front"][stored["chosen"]]["spread"]
+    factor = np.array(variation["factor"])
     assert [column["name"] for column in stored["signature"]["inputs"]] == ["x"]
-    assert spread["mean"] == pytest.approx(true.mean(axis=1), abs=0.01)
+    assert variation["mean"] == pytest.approx(true.mean(axis=1), abs=0.01)
     assert factor @ factor.T == pytest.approx(np.cov(true), rel=0.1)
-    assert spread["noise"] == pytest.approx(0.01, rel=0.2)
+    assert variation["noise"] == pytest.approx(0.01, rel=0.2)
 
 
 def test_a_term_that_averages_zero_over_the_lot_is_found():

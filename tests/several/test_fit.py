@@ -53,7 +53,7 @@ def test_a_time_limit_is_shared_so_that_no_output_is_left_behind():
     assert (np.sqrt(np.mean(misses**2, axis=0)) < 0.15 * y.std(axis=0)).all()
 
 
-def test_a_copy_of_a_noisy_output_does_not_vouch_for_itself():
+def test_a_copy_of_a_noisy_output_is_no_evidence_for_itself():
     random = np.random.default_rng(1)
     x, noise = random.uniform(0, 1, (40, 3)), random.normal(0, 0.3, 40)
     y = x.sum(axis=1) + noise

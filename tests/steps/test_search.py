@@ -50,8 +50,8 @@ def test_the_summary_header_and_report_bound_the_jumps_and_name_the_inputs(cli, 
     lines[..., 1] = np.linspace(990, 1030, 2001)
     seen = np.abs(np.diff(model.predict(lines.reshape(-1, 3)).reshape(30, -1))).max()
     assert 1 < seen <= shown["largest_jump"] < 8 * seen
-    swings = {name: each["swing"] for name, each in shown["steps"]["inputs"].items()}
-    assert min(swings["x0"], swings["x1"]) > 2.5 and swings.get("x2", 0) < 4.5
+    effects = {name: each["swing"] for name, each in shown["steps"]["inputs"].items()}
+    assert min(effects["x0"], effects["x1"]) > 2.5 and effects.get("x2", 0) < 4.5
     assert cli("export", folder / "model.json", "--name=m").status == 0
     assert cli("report", folder / "model.json", "-o", "page.html").status == 0
     page, text = Path("page.html").read_text(), cli("show", folder / "model.json").out

@@ -20,7 +20,7 @@ from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.likely_costs import LikelyCosts
 from gmdhgen.selection.settling import Examiner, Finding, LeftOut
 
-# Of the rows that `verify` runs. They check the results, and the hunt finds the time.
+# Of the rows that `verify` runs. They check the results, and a search finds the time.
 _SHARE = 0.03
 
 

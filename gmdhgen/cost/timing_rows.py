@@ -13,7 +13,7 @@ _ROWS = 600
 _MOST_HALVINGS = 24
 
 
-def spread_rows(program: Program) -> Values:
+def timing_rows(program: Program) -> Values:
     """Arguments of the timed function: from all over the ranges, on their ends, and small ones."""
     type = program.functions[IN_RANGE_FIXED].ops[0].type if program.is_fixed else "f32"
     return _rows(program.timed_box.tobytes(), type)

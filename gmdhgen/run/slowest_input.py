@@ -1,4 +1,4 @@
-"""Hunts for the slowest input of a model within its ranges. What it finds is no bound."""
+"""Searches for the slowest input of a model within its ranges. What it finds is no bound."""
 
 from typing import Any, NamedTuple
 
@@ -9,16 +9,16 @@ from gmdhgen.arrays import Values
 from gmdhgen.chips.target import Target
 from gmdhgen.chips.target_file import Toolchain
 from gmdhgen.cost.estimate import operand_cycles
-from gmdhgen.cost.spread_rows import spread_rows
+from gmdhgen.cost.timing_rows import timing_rows
 from gmdhgen.ir.program import Program
 from gmdhgen.run.cancelling import cancelling_rows
 from gmdhgen.run.chip import run_with
 from gmdhgen.run.harness import Harness
 
-# An input is tiny if it is not zero, and less than this share of its range's larger end.
-_TINY = 2.0**-24
+# An input is near zero if it is not zero, and less than this share of its range's larger end.
+_NEAR_ZERO = 2.0**-24
 _LEAST_NORMAL = 2.0**-126
-# The most rounds, and after how many without a gain the hunt ends.
+# The most rounds, and after how many without a gain the search ends.
 _ROUNDS, _PATIENCE = 12, 3
 # A gain is more than this share of the time.
 _GAIN = 0.002
@@ -30,7 +30,7 @@ _PARENTS = 16
 class Slowest(NamedTuple):
     row: Values  # as the timed function takes it
     cycles: int
-    usual: int  # the cycles of the slowest row that has no tiny value
+    usual: int  # the cycles of the slowest row that has no value near zero
     tried: int
     stack_bytes: int  # the deepest of all that were tried
 
@@ -72,7 +72,7 @@ def slowest_input(
         records.append(int(cycles.max()))
         if records[-1] <= (1 + _GAIN) * ([0, *records[: -_PATIENCE * effort]])[-1]:
             break
-    usual = int(cycles[~guesser.has_tiny(rows)].max(initial=0))
+    usual = int(cycles[~guesser.has_near_zero(rows)].max(initial=0))
     return Slowest(parents[0], records[-1], usual, len(rows), stack)
 
 
@@ -87,7 +87,7 @@ class _Mixer:
     def __init__(self, program: Program, starts: Values, random: np.random.Generator) -> None:
         self.starts, self._random = starts, random
 
-    def has_tiny(self, rows: Values) -> NDArray[np.bool_]:
+    def has_near_zero(self, rows: Values) -> NDArray[np.bool_]:
         return np.zeros(len(rows), bool)
 
     def guesses(self, parents: Values) -> Values:
@@ -100,11 +100,13 @@ class _Guesser:
         self._core, self._random, self._is_float = program.core, random, not program.is_fixed
         self._box, self._type = program.timed_box, starts.dtype
         self._sizes = np.maximum(np.abs(self._box).max(axis=0), _LEAST_NORMAL)
-        self.starts = self._inside(np.vstack([starts, spread_rows(program)]))
+        self.starts = self._inside(np.vstack([starts, timing_rows(program)]))
 
-    def has_tiny(self, rows: Values) -> NDArray[np.bool_]:
-        is_tiny = (rows != 0) & (np.abs(rows) < np.maximum(_TINY * self._sizes, _LEAST_NORMAL))
-        return np.asarray(is_tiny.any(axis=1) & self._is_float)
+    def has_near_zero(self, rows: Values) -> NDArray[np.bool_]:
+        is_small = (rows != 0) & (
+            np.abs(rows) < np.maximum(_NEAR_ZERO * self._sizes, _LEAST_NORMAL)
+        )
+        return np.asarray(is_small.any(axis=1) & self._is_float)
 
     def guesses(self, parents: Values) -> Values:
         random, (low, high) = self._random, self._box
@@ -127,7 +129,7 @@ class _Guesser:
         """Some inputs move: by steps of every size, to an end, or to any small size."""
         random, rows, (low, high) = self._random, given.astype(float), self._box
         shape, signs = rows.shape, self._random.choice([-1, 1], rows.shape)
-        least = np.log2(_TINY * self._sizes)
+        least = np.log2(_NEAR_ZERO * self._sizes)
         if self._is_float:
             least = np.where(random.random((len(rows), 1)) < 0.4, -149, least)
         moves = [

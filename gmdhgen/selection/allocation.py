@@ -57,7 +57,7 @@ def best_plan(goal: Goal, cost: Cost, worst: float, later: Sequence[Sequence[Ste
     return min(plans)
 
 
-def allotted(
+def allocated(
     points: Sequence[Point], goal: Goal, worst: float, later: Sequence[Sequence[Step]]
 ) -> Point:
     """The point of one output that leaves the best whole."""

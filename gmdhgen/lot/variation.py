@@ -17,9 +17,9 @@ from gmdhgen.lot.units import Units
 _MOST_ROUNDS = 8
 _SWEEPS_A_ROUND = 4
 _SHARES = (1e-4, 3e-3, 5e-2, 1.0)
-# As shares of the outputs' spread: float32 is never quieter, and no unit starts out less free.
+# As shares of the outputs' deviation: float32 is never quieter, and no unit starts out less free.
 _LEAST_NOISE = 5e-8
-_FIRST_SPREAD = 0.1
+_FIRST_DEVIATION = 0.1
 # Integers leave a coefficient room for this many standard deviations each way.
 _DEVIATIONS = 8
 # In the score, the weight of refits to few rows.
@@ -84,7 +84,7 @@ class LotFit:
         return int(np.count_nonzero(self.linear.jacobian.any(axis=2)))
 
     def _as_new_units(self, share: float) -> tuple[Floats, Floats, Floats]:
-        """Under the others' spread: each unit's slopes, its misses at z = 0, and z's precision."""
+        """Under the others' prior: each unit's slopes, its misses at z = 0, and z's precision."""
         deviations, count = self._deviations, len(self.coefficients)
         outer = deviations[:, :, None] * deviations[:, None, :]
         scatters = outer.sum(axis=0) - outer * count / (count - 1)
@@ -124,7 +124,7 @@ def fit_lot(smooth: Smooth, units: Units, start: Floats, noise: float) -> LotFit
     size = float(np.linalg.norm((units.y - units.y.mean()) * units.weights)) or 1.0
     least_noise = _LEAST_NOISE * size / np.sqrt(rows)
     coefficients, linear = start, smooth.linearised(units, start)
-    factor = orthonormal_basis(linear) * _FIRST_SPREAD * size / np.sqrt(len(units))
+    factor = orthonormal_basis(linear) * _FIRST_DEVIATION * size / np.sqrt(len(units))
     prior = Prior(start.mean(axis=0), factor, max(noise, least_noise))
     for done in range(_MOST_ROUNDS):
         for _ in range(_SWEEPS_A_ROUND):

@@ -7,7 +7,7 @@ from gmdhgen.cost.estimate import for_chip, price
 from gmdhgen.ir.builder import Builder
 from gmdhgen.run.chip import run_with, toolchain_of
 from gmdhgen.run.harness import Harness
-from gmdhgen.run.hunt import slowest_input
+from gmdhgen.run.slowest_input import slowest_input
 from tests.toolchains import require_chip
 
 
@@ -19,7 +19,7 @@ def cubic(low, high):
     return sample_of(builder.finish(result), np.linspace(low, high, 8)[:, None])
 
 
-def hunt(chip, sample):
+def searched(chip, sample):
     """What is found, and a way to time other rows. The estimate must cover it too."""
     require_chip(chip)
     toolchain, target = toolchain_of(find_source(chip)), load_target(chip)
@@ -32,16 +32,16 @@ def hunt(chip, sample):
 
 
 def test_subnormals_are_found_and_flushing_them_saves_their_time():
-    sample, tiny = cubic(-1, 1), 10.0 ** np.arange(-45, 0)[:, None]
-    found, cycles_of = hunt("cortex-m3", sample)
-    assert cycles_of([found.row]) == found.cycles >= cycles_of(tiny).max() > 2 * found.usual
+    sample, small = cubic(-1, 1), 10.0 ** np.arange(-45, 0)[:, None]
+    found, cycles_of = searched("cortex-m3", sample)
+    assert cycles_of([found.row]) == found.cycles >= cycles_of(small).max() > 2 * found.usual
     safe = sample._replace(program=for_chip(sample.program, load_target("cortex-m3")))
-    flushed, cycles_of = hunt("cortex-m3", safe)
-    assert cycles_of(tiny).max() <= flushed.cycles <= found.usual + 12
+    flushed, cycles_of = searched("cortex-m3", safe)
+    assert cycles_of(small).max() <= flushed.cycles <= found.usual + 12
 
 
 def test_a_cancelling_sum_is_found_within_the_range():
-    found, cycles_of = hunt("atmega328p", cubic(1, 2))
+    found, cycles_of = searched("atmega328p", cubic(1, 2))
     assert abs(found.row[0] - 1.7**0.5) < 1e-5
     assert found.cycles > cycles_of(np.linspace(1, 2, 200)[:, None]).max()
 
@@ -54,6 +54,6 @@ def test_sums_that_cancel_together_are_found():
         miss = builder.add(builder.mul(x[a], x[b]), builder.constant(-root[a] * root[b]))
         result = builder.mul(result, miss)
     rows = np.random.default_rng(0).uniform(1, 2, (20, 3))
-    found, cycles_of = hunt("atmega328p", sample_of(builder.finish(result), rows))
+    found, cycles_of = searched("atmega328p", sample_of(builder.finish(result), rows))
     steps = np.random.default_rng(0).integers(-3, 4, (300, 3))
     assert found.cycles >= 0.99 * cycles_of(root + steps * 2.0**-23).max()
