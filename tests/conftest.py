@@ -1,4 +1,5 @@
 import gc
+import os
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,8 @@ from tests.support import QUICK, ROOT, write_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+# No test touches the user's cache, and one that fits twice really does.
+os.environ["GMDHGEN_CACHE"] = "off"
 
 
 def bench_on_request(options, target):

@@ -1,17 +1,20 @@
 """A chip's compiler and simulator, on which `build` and `verify` measure a model's C."""
 
+import dataclasses
 import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import json
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Flags, Floats, Values
 from gmdhgen.bound.paths import Bound
+from gmdhgen.cache import cached_by
 from gmdhgen.chips.stalls import Waits
 from gmdhgen.chips.target import Target, why_no_bound
 from gmdhgen.chips.target_file import Toolchain, find_source, parse
@@ -19,6 +22,7 @@ from gmdhgen.cost.estimate import Cost
 from gmdhgen.data.dataset import sample_indices
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 from gmdhgen.ir.edges import edge_rows
+from gmdhgen.ir.listing import to_listing
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.simulate import core_inputs, differing, timed_results
 from gmdhgen.model.file import ModelFile
@@ -26,7 +30,7 @@ from gmdhgen.model.measurement import Measurement
 from gmdhgen.options import FitOptions
 from gmdhgen.run.chip import built_with, run_with, toolchain_of, with_compiler
 from gmdhgen.run.harness import ChipRun, Harness
-from gmdhgen.run.slowest_input import slowest_input
+from gmdhgen.run.slowest_input import Slowest, slowest_input
 from gmdhgen.run.toolchain import ToolFailure
 from gmdhgen.run.unit_harness import from_blob, from_ram
 
@@ -49,12 +53,14 @@ class Trial(NamedTuple):
     measured: Measurement
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Bench:
     toolchain: Toolchain
     built_with: str
     no_bound: str | None
     waits: Waits | None
+    # Whether an earlier build's search for the slowest input serves, for the same machine code.
+    reuses: bool = False
 
     @classmethod
     def of(
@@ -113,7 +119,7 @@ class Bench:
             if program.is_classifier:
                 edges = edge_rows(program, signature, _STARTS)
                 starts = np.vstack([starts, edges.astype(starts.dtype)])
-            found = slowest_input(toolchain, timed._replace(rows=starts), program, model.target)
+            found = self._slowest(toolchain, timed._replace(rows=starts), model, run)
             warm = warm and math.ceil(_HEADROOM * (warm + max(found.cycles - slowest, 0)))
             if found.cycles > slowest:
                 worst, slowest, usual = found.row, found.cycles, max(usual, found.usual)
@@ -135,6 +141,16 @@ class Bench:
         figures = cost, estimate, stack, tried, slowest, place, usual
         return Trial(run, differ, Measurement(self.built_with, *figures, *bound, warm=warm))
 
+    def _slowest(
+        self, toolchain: Toolchain, starts: Harness, model: ModelFile, run: ChipRun
+    ) -> Slowest:
+        """`run` has just shown what the compiler and the simulator make of the C."""
+        search = partial(slowest_input, toolchain, starts, model.point.program, model.target)
+        if not self.reuses:
+            return search()
+        fitted = json.encode([model.point.program, model.target], enc_hook=to_listing)
+        return cached_by((toolchain, starts._replace(sources={}), fitted, run), search)
+
 
 def bench_for(options: FitOptions, target: Target) -> Bench | None:
     """Unless the user says where, a fit is measured if the chip's tools are there and work."""
@@ -152,7 +168,7 @@ def bench_for(options: FitOptions, target: Target) -> Bench | None:
             message = f"time and memory are estimated, as measuring them failed: {failure}"
             warnings.warn(message, GmdhgenWarning, stacklevel=2)
         return None
-    return bench
+    return dataclasses.replace(bench, reuses=True)
 
 
 def timed_job(model: ModelFile, texts: Mapping[str, str], rows: Floats) -> tuple[Harness, Values]:

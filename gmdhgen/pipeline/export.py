@@ -3,6 +3,7 @@
 import hashlib
 import re
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,12 +29,17 @@ def sources(model: ModelFile, name: str) -> dict[str, str]:
 
 def is_as_measured(model: ModelFile) -> bool:
     """Whether any measurement was made on the very C that is written now."""
-    return model.measured is None or model.measured.code == code_digest(model)
+    return model.measured is None or model.measured.code == code_digest(bare_sources(model))
 
 
-def code_digest(model: ModelFile) -> str:
-    """Of the C that this release writes for the model, whatever its name and its comments."""
-    text = re.sub(r"/\*.*?\*/", " ", "".join(_rendered(model, "model", []).values()), flags=re.S)
+def bare_sources(model: ModelFile) -> dict[str, str]:
+    """Those that are measured: of the name `model`, and with no figures in the header."""
+    return _rendered(model, "model", [])
+
+
+def code_digest(texts: Mapping[str, str]) -> str:
+    """Of `bare_sources`, whatever their comments."""
+    text = re.sub(r"/\*.*?\*/", " ", "".join(texts.values()), flags=re.S)
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:16]
 
 

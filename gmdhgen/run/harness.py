@@ -11,8 +11,10 @@ from gmdhgen.bound.machine import Call, Machine
 from gmdhgen.bound.paths import Bound
 from gmdhgen.chips.stalls import Waits
 from gmdhgen.emit.entry import Entry
+from gmdhgen.emit.rendering import render
 from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import Program
+from gmdhgen.run.toolchain import Files
 from gmdhgen.run.waits import Traffic
 from gmdhgen.signature import Column, Signature
 
@@ -116,6 +118,12 @@ class Harness(NamedTuple):
             "arguments": ", ".join(f"({type})x[{at}]" for at, type in enumerate(takes)) or "x",
         }
 
+    def driver(self, template: str, **context: object) -> Files:
+        """Its C, and the headers that it needs. Only a classifier's includes the model's."""
+        text = render(f"verify/{template}.c.j2", **self.driver_context, **context)
+        headers = (each for each in self.sources.items() if each[0].endswith(".h"))
+        return (f"{DRIVER}.c", text), *(headers if self.classifier else ())
+
     def outputs(self, words: Values) -> Values:
         found = words.astype(np.uint32).view(self._word).reshape(-1, len(self.gives) or 1)
         own = zip(found.T, self.gives or [self.result], strict=True)
@@ -163,6 +171,7 @@ class ChipRun(NamedTuple):
     flash_bytes: int
     stack_bytes: int  # the deepest of all rows, with what the call itself pushes
     ram_bytes: int  # stack and static data
+    code: bytes  # as it was linked and run
     bound: Bound | None = None  # if it was asked for
     traffic: Traffic | None = None  # from a simulator that counts it
     # With no cache miss: the cycles of the bound, or else of the slowest row.

@@ -3,7 +3,7 @@
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.resources import files
 from itertools import accumulate
 from pathlib import Path
@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from gmdhgen.bound.wide import Line
 from gmdhgen.chips.target_file import Toolchain
-from gmdhgen.emit.rendering import render
 from gmdhgen.run.elf import Image, read_image
 from gmdhgen.run.harness import DRIVER, ChipRun, Harness, MachineCode
 from gmdhgen.run.timings import lx106
-from gmdhgen.run.toolchain import ToolFailure, c_names, require, run_tool, workshop
+from gmdhgen.run.toolchain import Files, ToolFailure, c_names, compiled, require, run_tool, workshop
 from gmdhgen.run.waits import JUMP_FETCHES, Traffic, accesses
 
 _PROGRAM = "qemu-xtensa"
@@ -39,13 +38,10 @@ def check(toolchain: Toolchain) -> None:
 
 
 def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
-    driver = render("verify/qemu_main.c.j2", **harness.driver_context)
-    sources = tuple(harness.sources.items())
+    sources, driver = tuple(harness.sources.items()), harness.driver("qemu_main")
     model, elf = _built(toolchain, sources, harness.entry, driver, harness.needs_libc)
-    with workshop({}) as folder:
-        (folder / "firmware.elf").write_bytes(elf)
+    with workshop({"firmware.elf": elf, "rows.bin": harness.feed("<")}) as folder:
         (folder / "firmware.elf").chmod(0o700)
-        (folder / "rows.bin").write_bytes(harness.feed("<"))
         visits, blocks = _logged(toolchain.core, folder)
         outputs = harness.outputs(np.fromfile(folder / "results.bin", "<u4"))
     line_bytes = harness.waits.line_bytes if harness.waits else 4
@@ -53,37 +49,31 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     stack += 4 * max(len(harness.takes) + harness.call().pointers - 6, 0)
     traffic = Traffic(counts[:, 1:], np.zeros((0, 2), np.uint8), _FLASH, model.footprint)
     sizes = model.flash_bytes, stack, stack + model.static_bytes
-    ran = ChipRun(outputs, counts[:, 0], *sizes, traffic=traffic)
+    ran = ChipRun(outputs, counts[:, 0], *sizes, elf, traffic=traffic)
     return ran, "the bound does not follow Xtensa instructions"
 
 
 @lru_cache(4)
 def _built(
-    toolchain: Toolchain, given: tuple[tuple[str, str], ...], entry: str, driver: str, libc: bool
+    toolchain: Toolchain, given: Files, entry: str, driver: Files, libc: bool
 ) -> tuple[Image, bytes]:
     """The model alone, and the firmware's file. One build is run many times."""
     compiler, sources = [toolchain.compiler, *toolchain.flags, "-ffreestanding"], dict(given)
     objects = [f"{file_name[:-2]}.o" for file_name in c_names(sources)]
     link = [*compiler, "-nostdlib", f"-Wl,-Ttext={_FLASH:#x}", *objects]
     libraries = [*["-lm", "-lc"] * libc, "-lgcc"]
-    with workshop({**sources, f"{DRIVER}.c": driver}) as folder:
-        (folder / "gmdhgen-rom.o").write_bytes(_rom(toolchain.compiler))
+    rom = (files("gmdhgen.templates") / "verify" / "esp8266_rom.c").read_text(encoding="utf-8")
+    made = compiled(
+        (toolchain.compiler, "-O2", "-ffreestanding", *_APART), (("gmdhgen-rom.c", rom),)
+    )
+    with workshop(sources | made | compiled((*compiler, *_APART), driver)) as folder:
         run_tool([*compiler, "-c", *c_names(sources)], folder)
         alone = f"-Wl,-e,{entry},--unresolved-symbols=ignore-all"
         run_tool([*link, alone, *libraries, "-o", "model.elf"], folder)
-        run_tool([*compiler, *_APART, "-c", f"{DRIVER}.c"], folder)
         places = f"-Wl,--section-start=.rom={_ROM:#x},--section-start=.driver={_DRIVER:#x}"
         others = "gmdhgen-rom.o", f"{DRIVER}.o"
         run_tool([*link, places, *others, *libraries, "-o", "firmware.elf"], folder)
         return read_image(folder / "model.elf"), (folder / "firmware.elf").read_bytes()
-
-
-@cache
-def _rom(compiler: str) -> bytes:
-    source = (files("gmdhgen.templates") / "verify" / "esp8266_rom.c").read_text(encoding="utf-8")
-    with workshop({"rom.c": source}) as folder:
-        run_tool([compiler, "-O2", "-ffreestanding", *_APART, "-c", "rom.c"], folder)
-        return (folder / "rom.o").read_bytes()
 
 
 def _logged(core: str, folder: Path) -> tuple[NDArray[np.int64], dict[int, Block]]:

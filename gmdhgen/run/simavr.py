@@ -9,11 +9,10 @@ from elftools.elf.elffile import ELFFile
 
 from gmdhgen.bound.avr import Avr, avrxt_change, stacked_bytes
 from gmdhgen.chips.target_file import Toolchain
-from gmdhgen.emit.rendering import render
 from gmdhgen.run.elf import Image, read_image
 from gmdhgen.run.harness import CYCLE_LIMIT, DRIVER, ChipRun, Harness, MachineCode
 from gmdhgen.run.runner import built_runner, run_runner
-from gmdhgen.run.toolchain import c_names, run_tool, workshop
+from gmdhgen.run.toolchain import Files, c_names, compiled, run_tool, workshop
 
 _DATA_SPACE = 0xFFFF  # the linker adds an offset to RAM addresses
 # The bytes of a return address, by the architecture's number in an ELF header: avr2 to avr6.
@@ -30,12 +29,10 @@ def check(toolchain: Toolchain) -> None:
 
 def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     is_xt = toolchain.core == AVRXT
-    driver = render("verify/avr_main.c.j2", **harness.driver_context, is_xt=is_xt)
-    sources = tuple(harness.sources.items())
+    sources, driver = tuple(harness.sources.items()), harness.driver("avr_main", is_xt=is_xt)
     model, firmware, flash = _built(toolchain, sources, harness.entry, driver)
     change = partial(avrxt_change, reads_flash=is_xt and max(model.constants) >= _MAPPED_FLASH)
-    with workshop({}) as folder:
-        (folder / "flash.bin").write_bytes(flash)
+    with workshop({"flash.bin": flash}) as folder:
         if is_xt:
             words = np.frombuffer(flash, "<u2", len(flash) // 2).tolist()
             np.array([*map(change, words)], np.int8).tofile(folder / "changes.bin")
@@ -50,7 +47,7 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
             symbols["_end"] & _DATA_SPACE,
             CYCLE_LIMIT,
         ]
-        ran, _ = run_runner([_runner(), *arguments], folder, harness, model)
+        ran, _ = run_runner([_runner(), *arguments], folder, harness, model, flash)
     stacked = stacked_bytes(harness.call())
     ran = ran._replace(stack_bytes=ran.stack_bytes + stacked, ram_bytes=ran.ram_bytes + stacked)
     ram_end, entry = symbols["__stack"] & _DATA_SPACE, symbols[harness.entry]
@@ -63,7 +60,7 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
 
 @lru_cache(4)
 def _built(
-    toolchain: Toolchain, files: tuple[tuple[str, str], ...], entry: str, driver: str
+    toolchain: Toolchain, files: Files, entry: str, driver: Files
 ) -> tuple[Image, Image, bytes]:
     """The model alone, the firmware, and its flash. A search runs one build many times."""
     compiler, sources = [toolchain.compiler, *toolchain.flags], dict(files)
@@ -71,12 +68,11 @@ def _built(
         # Older releases of avr-libc have neither for these chips, so the driver starts itself.
         compiler += ["-nostartfiles", "-nodevicelib"]
     objects = [f"{file_name[:-2]}.o" for file_name in c_names(sources)]
-    with workshop({**sources, f"{DRIVER}.c": driver}) as folder:
+    with workshop(sources | compiled((*compiler, "-fno-lto"), driver)) as folder:
         run_tool([*compiler, "-c", *c_names(sources)], folder)
         # Under -flto or --gc-sections, nothing else would keep the entry, or keep it a call.
         alone = ["-nostartfiles", f"-Wl,-u,{entry}"]
         run_tool([*compiler, *alone, *objects, "-lm", "-o", "model.elf"], folder)
-        run_tool([*compiler, "-fno-lto", "-c", f"{DRIVER}.c"], folder)
         run_tool([*compiler, f"{DRIVER}.o", *objects, "-lm", "-o", "firmware.elf"], folder)
         firmware = folder / "firmware.elf"
         return read_image(folder / "model.elf"), read_image(firmware), _flash(firmware)

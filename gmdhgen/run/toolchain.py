@@ -8,7 +8,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
@@ -17,6 +17,9 @@ from gmdhgen.run.install_hints import install_hint
 IS_WINDOWS = os.name == "nt"
 COMPILE_SECONDS = 300.0
 _HOSTED_PROGRAM = '#include <stdio.h>\nint main(void) { return fopen("probe.c", "r") == NULL; }\n'
+
+# The name and the text of each.
+Files = tuple[tuple[str, str], ...]
 
 
 class MissingToolchain(GmdhgenError):
@@ -80,13 +83,23 @@ def _host_fault(compiler: tuple[str, ...], here: Path) -> str | None:
 
 
 @contextmanager
-def workshop(sources: Mapping[str, str]) -> Iterator[Path]:
+def workshop(sources: Mapping[str, str | bytes]) -> Iterator[Path]:
     """A temporary folder that holds `sources`."""
     # Windows cannot delete a library that is loaded.
     with tempfile.TemporaryDirectory(prefix="gmdhgen-", ignore_cleanup_errors=True) as folder:
-        for file_name, text in sources.items():
-            Path(folder, file_name).write_text(text, encoding="utf-8")
+        for file_name, content in sources.items():
+            Path(folder, file_name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
         yield Path(folder)
+
+
+@lru_cache(64)
+def compiled(compiler: tuple[str, ...], sources: Files) -> dict[str, bytes]:
+    """What the compiler makes of the first file, by name. One driver serves many models."""
+    with workshop(given := dict(sources)) as folder:
+        run_tool([*compiler, "-c", sources[0][0]], folder)
+        return {each.name: each.read_bytes() for each in folder.iterdir() if each.name not in given}
 
 
 def c_names(sources: Mapping[str, str]) -> list[str]:

@@ -10,10 +10,9 @@ import numpy as np
 from intelhex import IntelHex
 
 from gmdhgen.chips.target_file import Toolchain
-from gmdhgen.emit.rendering import render
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.run.harness import DRIVER, ChipRun, Harness, MachineCode
-from gmdhgen.run.toolchain import ToolFailure, c_names, require, run_tool, workshop
+from gmdhgen.run.toolchain import Files, ToolFailure, c_names, compiled, require, run_tool, workshop
 
 
 class _Port(NamedTuple):
@@ -35,7 +34,8 @@ _PORTS = {
     "Z80": _Port("sz80", "rom", 0x7FFF, "<", "0xfffe - (depth)", "1024"),
 }
 _CALL_BYTES = 3
-_FIRST_ROW_SECONDS = 10.0
+_FIRST_ROW_SECONDS, _ROW_SECONDS = 10.0, 0.3
+_FEW_ROWS = 32
 _RAM_AREAS = re.compile(r"_?(DATA|INITIALIZED)|(D|O|I|P|X|XI)SEG|BSEG_BYTES|BIT_BANK")
 
 
@@ -51,35 +51,35 @@ def _program(port: _Port) -> str:
     return renamed if shutil.which(renamed) else port.simulator
 
 
+class _Firmware(NamedTuple):
+    hex: bytes
+    # The model's entry, and where it returns to.
+    breaks: tuple[int, int]
+
+
 def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
-    port = _PORTS[toolchain.core]
-    rows = len(harness.rows)
-    driver = render("verify/ucsim_main.c.j2", **harness.driver_context, rows=rows, port=port)
-    compiler = [toolchain.compiler, *toolchain.flags]
-    objects, flash_bytes, static_bytes = _built(tuple(compiler), tuple(harness.sources.items()))
-    # Only a classifier's driver includes a header of the model's.
-    headers = [
-        each for each in harness.sources.items() if harness.classifier and each[0].endswith(".h")
-    ]
-    compiled = _compiled_driver(tuple(compiler), ((f"{DRIVER}.c", driver), *headers))
-    linked = [name for name in objects if name.endswith(".rel")]
-    with workshop(objects | compiled) as folder:
-        # -j has the linker list every symbol, with its whole name.
-        run_tool([*compiler, "-Wl-j", f"{DRIVER}.rel", *linked, "-o", "firmware.ihx"], folder)
-        clocks = _simulate(toolchain.core, harness, folder)
+    port, rows = _PORTS[toolchain.core], len(harness.rows)
+    compiler, sources = (toolchain.compiler, *toolchain.flags), tuple(harness.sources.items())
+    _, flash_bytes, static_bytes = _built(compiler, sources)
+    driver = harness.driver("ucsim_main", rows=rows, port=port)
+    firmware = _linked(compiler, sources, driver, harness.entry)
+    with workshop(
+        {"firmware.ihx": firmware.hex, "rows.bin": harness.feed(port.byte_order)}
+    ) as folder:
+        clocks = _simulate(toolchain.core, rows, firmware, folder)
         words = np.fromfile(folder / "results.bin", f"{port.byte_order}u4").astype(np.uint32)
     if len(words) != rows + 1 or len(clocks) != 2 * rows:
         raise ToolFailure(f"{_program(port)} failed: the firmware crashed or its stack overflowed")
     stack_bytes = int(words[-1])
     outputs, cycles = harness.outputs(words[:-1]), np.diff(clocks)[::2]
-    ran = ChipRun(outputs, cycles, flash_bytes, stack_bytes, stack_bytes + static_bytes)
+    ran = ChipRun(
+        outputs, cycles, flash_bytes, stack_bytes, stack_bytes + static_bytes, firmware.hex
+    )
     return ran, "bounds are proved only for AVR, Cortex-M and RV32"
 
 
 @lru_cache(4)
-def _built(
-    compiler: tuple[str, ...], files: tuple[tuple[str, str], ...]
-) -> tuple[dict[str, str], int, int]:
+def _built(compiler: tuple[str, ...], files: Files) -> tuple[dict[str, str], int, int]:
     """Object files and listings, and bytes of flash and RAM. A search runs one build many times."""
     sources = dict(files)
     names = [f"{file_name[:-2]}.rel" for file_name in c_names(sources)]
@@ -92,43 +92,46 @@ def _built(
         return objects, _flash_bytes(folder), _static_bytes(folder, names)
 
 
-@lru_cache(64)
-def _compiled_driver(
-    compiler: tuple[str, ...], sources: tuple[tuple[str, str], ...]
-) -> dict[str, str]:
-    """Its object file and listing. SDCC takes about as long over a driver as over a model."""
-    with workshop(dict(sources)) as folder:
-        run_tool([*compiler, "-c", f"{DRIVER}.c"], folder)
-        return {name: (folder / name).read_text() for name in (f"{DRIVER}.rel", f"{DRIVER}.lst")}
+@lru_cache(4)
+def _linked(compiler: tuple[str, ...], sources: Files, driver: Files, entry: str) -> _Firmware:
+    objects = _built(compiler, sources)[0]
+    linked = [name for name in objects if name.endswith(".rel")]
+    with workshop(objects | compiled(compiler, driver)) as folder:
+        # -j has the linker list every symbol, with its whole name.
+        run_tool([*compiler, "-Wl-j", f"{DRIVER}.rel", *linked, "-o", "firmware.ihx"], folder)
+        return _Firmware((folder / "firmware.ihx").read_bytes(), _entry_and_return(entry, folder))
 
 
-def _simulate(core: str, harness: Harness, folder: Path) -> list[int]:
+def _simulate(core: str, rows: int, firmware: _Firmware, folder: Path) -> list[int]:
     """The clock at each entry to the model and each return from it."""
     port = _PORTS[core]
-    breaks = "".join(f"break {address:#x}\n" for address in _entry_and_return(harness, folder))
-    (folder / "rows.bin").write_bytes(harness.feed(port.byte_order))
+    breaks = "".join(f"break {address:#x}\n" for address in firmware.breaks)
     interface = f"if={port.memory}[{port.address:#x}],in=rows.bin,out=results.bin"
     command = [_program(port), "-t", core, "-b", "-I", interface, "firmware.ihx"]
-    try:
-        # A stack that overflows is likely to hang, and that shows on the first row.
-        run_tool(command, folder, f"{breaks}run\nrun\nquit\n".encode(), _FIRST_ROW_SECONDS)
-    except ToolFailure as failure:
-        raise ToolFailure(f"{failure}: the model hangs, or its stack overflows") from None
-    script = breaks + "run\nstate\n" * (2 * len(harness.rows)) + "run\nquit\n"
-    printed = run_tool(command, folder, script.encode(), harness.seconds)
-    return [int(clock) for clock in re.findall(rb"last reset= \S+ sec \((\d+) clks", printed)]
+
+    def printed(script: str, seconds: float) -> bytes:
+        try:
+            return run_tool(command, folder, f"{breaks}{script}run\nquit\n".encode(), seconds)
+        except ToolFailure as failure:
+            raise ToolFailure(f"{failure}: the model hangs, or its stack overflows") from None
+
+    # A stack that overflows is likely to hang, and that shows on the first row. Starting the
+    # simulator twice would double the time of a few rows.
+    if rows > _FEW_ROWS:
+        printed("run\n", _FIRST_ROW_SECONDS)
+    lines = printed("run\nstate\n" * (2 * rows), _FIRST_ROW_SECONDS + _ROW_SECONDS * rows)
+    return [int(clock) for clock in re.findall(rb"last reset= \S+ sec \((\d+) clks", lines)]
 
 
-def _entry_and_return(harness: Harness, folder: Path) -> tuple[int, int]:
+def _entry_and_return(entry: str, folder: Path) -> tuple[int, int]:
     symbols = dict(re.findall(r"DEF (\w+) (\w+)", (folder / "firmware.noi").read_text()))
     listing = (folder / f"{DRIVER}.lst").read_text()
     main, call = (
         int(re.findall(rf"^ +([0-9A-F]{{4,}}) {line}", listing, re.MULTILINE)[0], 16)
-        for line in (r" *\d+ _main:", rf".*call\s+_{harness.entry}$")
+        for line in (r" *\d+ _main:", rf".*call\s+_{entry}$")
     )
-    return int(symbols[f"_{harness.entry}"], 16), int(
-        symbols["_main"], 16
-    ) + call - main + _CALL_BYTES
+    back = int(symbols["_main"], 16) + call - main + _CALL_BYTES
+    return int(symbols[f"_{entry}"], 16), back
 
 
 def _flash_bytes(folder: Path) -> int:

@@ -22,7 +22,7 @@ from gmdhgen.run import timings
 from gmdhgen.run.elf import Image, read_image
 from gmdhgen.run.harness import CYCLE_LIMIT, ChipRun, Harness, MachineCode
 from gmdhgen.run.runner import built_runner, run_runner
-from gmdhgen.run.toolchain import c_names, run_tool, workshop
+from gmdhgen.run.toolchain import Files, c_names, run_tool, workshop
 from gmdhgen.run.waits import JUMP_FETCHES, Traffic, accesses
 
 _IMAGE, _RESULTS = 0x10000, 0x20000000  # as in the runner
@@ -60,9 +60,8 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
     line_bytes = harness.waits.line_bytes if harness.waits else 4
     addresses = _IMAGE + 2 * np.arange(len(table))
     from_flash = accesses(addresses, table[:, 0], table[:, 4], table[:, 5], line_bytes)
-    with workshop({}) as folder:
-        (folder / "memory.bin").write_bytes(memory)
-        (folder / "timings.bin").write_bytes(np.hstack([table[:, :4], from_flash]).tobytes())
+    charges = np.hstack([table[:, :4], from_flash]).tobytes()
+    with workshop({"memory.bin": memory, "timings.bin": charges}) as folder:
         fed = harness._replace(rows=_argument_words(harness, in_fpu)) if harness.takes else harness
         arguments = [
             core.architecture,
@@ -78,7 +77,7 @@ def run(toolchain: Toolchain, harness: Harness) -> tuple[ChipRun, MachineCode]:
             len(in_fpu),
             int(is_hard and gives_float),
         ]
-        ran, counts = run_runner([_runner(), *arguments], folder, fed, image)
+        ran, counts = run_runner([_runner(), *arguments], folder, fed, image, memory + charges)
     ran = ran._replace(traffic=Traffic(counts, from_flash, _IMAGE, image.footprint))
     # A Thumb function's symbol has its lowest bit set.
     return ran, lambda: (
@@ -102,7 +101,7 @@ def _core(toolchain: Toolchain) -> _Core:
 
 @lru_cache(4)
 def _built(
-    toolchain: Toolchain, sources: tuple[tuple[str, str], ...], entry: str, needs_libc: bool
+    toolchain: Toolchain, sources: Files, entry: str, needs_libc: bool
 ) -> tuple[Image, bytes, NDArray[np.uint8]]:
     """The image, and the runner's memory and timings. A search runs one build many times."""
     # Without -ffreestanding, a compiler that comes with no C library finds no stdint.h.

@@ -9,6 +9,7 @@ two add up to the model's error, and no search need be run again in folds.
 import numpy as np
 
 from gmdhgen.arrays import Floats, Singles
+from gmdhgen.cache import cached
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Errors
@@ -43,7 +44,7 @@ class Teacher:
         x, cells = np.unique(data.x[:, self._varied], axis=0, return_inverse=True)
         means = Dataset(x, np.bincount(cells, data.y) / np.bincount(cells))
         self.cells = len(means)
-        self._members = [FactorProcess(means, form, *_TUNING[effort]) for form in FORMS]
+        self._members = [cached(FactorProcess, means, form, *_TUNING[effort]) for form in FORMS]
         misses = np.array([each.left_out[cells] - data.y for each in self._members])
         self._shares = _blend(misses * weights)
         tuned = _TUNED_AN_INPUT * x.shape[1] + _TUNED_BESIDES

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gmdhgen.arrays import Floats, Indices, Integers
+from gmdhgen.cache import cached
 from gmdhgen.signature import Signature
 from gmdhgen.trees.boosting import Ensemble, Style, boosted
 from gmdhgen.trees.growing import Grower, Grown
@@ -41,12 +42,7 @@ class Lessons:
 
     @cached_property
     def ensembles(self) -> dict[Style, list[Ensemble]]:
-        grower, found = Grower(self._x, self._signature), {}
-        for at, style in enumerate(STYLES):
-            most = min(self._work * style.most_tests, _TESTS_A_ROW * len(self._y))
-            own = style._replace(most_tests=math.ceil(most))
-            found[style] = [*boosted(grower, self._y, self._classes, own, self._random(at))]
-        return found
+        return cached(_ensembles, self._x, self._y, self._signature, self._seed, self._work)
 
     @cached_property
     def real(self) -> Rows:
@@ -72,15 +68,31 @@ class Lessons:
 
     def grown(self, rows: Rows, weights: Floats, criterion: str) -> Grown:
         """`weights` says what a miss of each class costs."""
-        weighed = rows.mass * weights
-        return Grower(rows.x, self._signature).grow(
-            weighed.argmax(axis=1),
-            weighed.sum(axis=1),
-            np.arange(len(rows.x)),
-            criterion=criterion,
-            max_leaf_nodes=min(_MOST_LEAVES, _FEW_LEAVES + round(_TESTS_A_ROW * len(self._y) / 2)),
-            random_state=self._seed,
-        )
+        leaves = min(_MOST_LEAVES, _FEW_LEAVES + round(_TESTS_A_ROW * len(self._y) / 2))
+        weighed = rows._replace(mass=rows.mass * weights)
+        return cached(_grown, weighed, self._signature, criterion, leaves, self._seed)
 
     def _random(self, use: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, use])
+
+
+def _ensembles(
+    x: Integers, y: Indices, signature: Signature, seed: int, work: float
+) -> dict[Style, list[Ensemble]]:
+    grower, classes, found = Grower(x, signature), len(signature.output.labels), {}
+    for at, style in enumerate(STYLES):
+        most = min(work * style.most_tests, _TESTS_A_ROW * len(y))
+        own = style._replace(most_tests=math.ceil(most))
+        found[style] = [*boosted(grower, y, classes, own, np.random.default_rng([seed, at]))]
+    return found
+
+
+def _grown(rows: Rows, signature: Signature, criterion: str, leaves: int, seed: int) -> Grown:
+    return Grower(rows.x, signature).grow(
+        rows.mass.argmax(axis=1),
+        rows.mass.sum(axis=1),
+        np.arange(len(rows.x)),
+        criterion=criterion,
+        max_leaf_nodes=leaves,
+        random_state=seed,
+    )

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from gmdhgen.arrays import Floats
+from gmdhgen.cache import cached
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.lattice import is_one_sided
 from gmdhgen.formula.sampling import Axis, design, shares_of
@@ -95,7 +96,9 @@ def _surrogates(rows: Dataset, axes: Sequence[Axis], is_quick: bool) -> Iterator
     places, sizes = _places(axes, rows.x), np.abs(rows.y)
     is_wide = is_one_sided(rows.y) and sizes.max() > _WIDE * sizes.min()
     scales = [_Scale.of(rows.y, sign) for sign in (0.0, np.sign(rows.y[0]))[: 1 + is_wide]]
-    tried = [(scale, Polynomial(places, scale.targets(rows.y), _FEW_TERMS)) for scale in scales]
+    tried = [
+        (scale, cached(Polynomial, places, scale.targets(rows.y), _FEW_TERMS)) for scale in scales
+    ]
 
     def typical_miss(scale: _Scale, fit: Fit) -> float:
         unit = np.exp(scale.mean) if scale.sign else 1.0
@@ -109,10 +112,11 @@ def _surrogates(rows: Dataset, axes: Sequence[Axis], is_quick: bool) -> Iterator
 
     yield from map(surrogate, filter(is_exact, [polynomial]))
     if not (is_quick or polynomial.has_stalled or polynomial.is_full):
-        polynomial = Polynomial(places, targets, _MANY_TERMS)
+        polynomial = cached(Polynomial, places, targets, _MANY_TERMS)
         yield from map(surrogate, filter(is_exact, [polynomial]))
     if not polynomial.has_stalled:
-        perceptron = Perceptron(places, targets, polynomial.doubt.leverage, _STEPS[is_quick])
+        leverage = polynomial.doubt.leverage
+        perceptron = cached(Perceptron, places, targets, leverage, _STEPS[is_quick])
         yield from map(surrogate, filter(is_exact, [perceptron]))
 
 

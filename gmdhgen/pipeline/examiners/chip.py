@@ -12,10 +12,10 @@ from gmdhgen.model.file import ModelFile
 from gmdhgen.model.front import Point
 from gmdhgen.model.measurement import Measurement
 from gmdhgen.model.ratios import cost_ratio
-from gmdhgen.pipeline.bench import NAME, Bench
+from gmdhgen.pipeline.bench import Bench
 from gmdhgen.pipeline.chips import check_rows
 from gmdhgen.pipeline.coefficients import is_external, relocated
-from gmdhgen.pipeline.export import code_digest, sources
+from gmdhgen.pipeline.export import bare_sources, code_digest
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.likely_costs import LikelyCosts
 from gmdhgen.selection.settling import Examiner, Finding, LeftOut
@@ -72,10 +72,10 @@ class ChipExaminer(Examiner):
 
     def _measurement(self, model: ModelFile) -> Measurement:
         rows = np.vstack([self._bench.thinned(r, _SHARE) for r in (self._rows, check_rows(model))])
-        trial = self._bench.trial(model, sources(model, NAME), rows)
+        trial = self._bench.trial(model, texts := bare_sources(model), rows)
         if count := int(trial.differ.sum()):
             raise LeftOut(
                 f"with {self._bench.built_with}, {count} of {len(rows)} results are not those "
                 "that the errors were worked out from"
             )
-        return replace(trial.measured, code=code_digest(model))
+        return replace(trial.measured, code=code_digest(texts))
