@@ -1,4 +1,7 @@
-"""CPU time of fits with `--on host`, and of the same fits under another installed release."""
+"""CPU time of fits with `--on host`, and of the same fits under another installed release.
+
+The group `rebuild` times builds with default flags, after one with another limit.
+"""
 
 import argparse
 import json
@@ -15,13 +18,24 @@ from benchmarks.comparison.tables import markdown
 from benchmarks.everyday.jobs import JOBS
 from benchmarks.tasks import CHECKOUT, add_task_options, chosen_tasks
 
-GROUPS = ("command", "everyday", "tables", "rows")
+GROUPS = ("command", "everyday", "tables", "rows", "rebuild")
 CYCLES = 8000
 # The README's command, in flags that every release takes.
 COMMAND = (
     "--inputs=adc --target=uno --arithmetic=fixed16 --scale=adc=1 --scale=t_c=0.01 "
     "--max-abs-error=0.1 --on=host"
 )
+# For the Uno: an example's table and flags, a limit, and its first and second value.
+REBUILDS = {
+    "The README's data sheet": (
+        "ntc.csv --inputs=adc --type=adc=uint16 --scale=t_c=0.01",
+        *("--max-abs-error", 0.1, 0.05),
+    ),
+    "A small measured table": ("flow_rig.csv --ignore=run", "--max-rmse", 0.4, 0.32),
+    "Six inputs, by error": ("gas_z.csv", "--max-rrse", "1%", "1.5%"),
+    "Six inputs in floats, by time": ("gas_z.csv --arithmetic=float32", "--max-cycles", 3000, 3500),
+    "A classifier": ("pump_faults.csv --classify=state", "--max-cycles", 200, 100),
+}
 # Either release runs this. A group's jobs share the process, so the first pays for the imports.
 FITTING = """
 import json, pickle, sys, time, warnings
@@ -38,11 +52,43 @@ for given, options, test in pickle.load(sys.stdin.buffer):
 """
 
 
+def build(python, folder, words, cache="off"):
+    """The CPU seconds of the command and of all that it starts. The table is an example's."""
+    table, *flags = words.split()
+    words = [python, "-m", "gmdhgen", "build", CHECKOUT / "examples" / table, *flags]
+    before, environment = sum(os.times()[2:4]), os.environ | {"GMDHGEN_CACHE": cache}
+    done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
+    if "Wrote " not in done.stdout:
+        sys.exit(done.stderr)
+    return sum(os.times()[2:4]) - before
+
+
 def command(python, folder):
-    words = [python, "-m", "gmdhgen", "build", CHECKOUT / "examples/ntc.csv", *COMMAND.split()]
-    before = sum(os.times()[2:4])
-    subprocess.run(words, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return [(sum(os.times()[2:4]) - before, "")]
+    return [(build(python, folder, f"ntc.csv {COMMAND}"), "")]
+
+
+def rebuild(words, limit, first, second):
+    """The seconds of a first build, of the next, and of that one with no cache."""
+    seconds, written = [], []
+    with tempfile.TemporaryDirectory() as kept:
+        for value, cache in [(first, kept), (second, kept), (second, "off")]:
+            with tempfile.TemporaryDirectory() as folder:
+                given = f"{words} --target=uno {limit}={value}"
+                seconds.append(build(sys.executable, folder, given, cache))
+                written.append({each.name: each.read_bytes() for each in Path(folder).iterdir()})
+    return seconds, written[1] == written[2]
+
+
+def print_rebuilds():
+    rows, totals = [], np.zeros(3)
+    for name, job in REBUILDS.items():
+        seconds, is_same = rebuild(*job)
+        totals += seconds
+        limit = "`{}` {}, then {}".format(*job[1:])
+        rows.append([name, limit, *(f"{each:.1f}" for each in seconds), "yes" if is_same else "NO"])
+    heading = ["Job", "Limit", "First build", "Rebuild", "With no cache", "Same bytes"]
+    share = totals[1] / totals[2]
+    print(f"{markdown(heading, rows)}\n\nrebuild: {share:.2f} of the time with no cache\n")
 
 
 def fits(python, folder, jobs):
@@ -83,6 +129,9 @@ def main():
     pythons = [sys.executable, *([options.baseline.absolute()] if options.baseline else [])]
     heading = ["Job", "Seconds", "Result", "Baseline's seconds", "Result"][: 1 + 2 * len(pythons)]
     for group in options.groups:
+        if group == "rebuild":
+            print_rebuilds()
+            continue
         jobs = {"README": None} if group == "command" else jobs_of(group, parser, options)
         found = []
         for python in pythons:
