@@ -45,6 +45,11 @@ def test_a_slip_gets_one_line(compiler, flags, cause):
     assert "\n" not in str(caught.value)
 
 
+def test_code_of_another_byte_order_gets_one_line():
+    with pytest.raises(GmdhgenError, match="big-endian"):
+        run("cortex-m4f", flags="-mbig-endian")
+
+
 def test_ucsim_is_found_under_its_newer_name(tmp_path, monkeypatch):
     require_chip("stm8")
     real = shutil.which("ucsim_stm8") or shutil.which("sstm8")
