@@ -47,7 +47,8 @@ def shortest(value: float) -> float:
 def nearest_count(values: Singles | Floats) -> Integers:
     """Halves go away from zero."""
     exact = values.astype(np.float64)
-    return np.trunc(exact + np.copysign(0.5, exact)).astype(np.int64)
+    exact += np.copysign(0.5, exact)
+    return exact.astype(np.int64)
 
 
 def integer_limits(type: str) -> tuple[int, int]:

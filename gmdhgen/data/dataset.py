@@ -59,8 +59,16 @@ class Dataset:
 
 def sample_indices(total: int, count: int) -> Indices:
     """Up to `count` of `total` positions, in order, on no fixed stride that a grid could share."""
-    chosen = np.random.default_rng(0).choice(total, min(count, total), replace=False)
-    return np.sort(chosen)
+    if count >= total:
+        return np.arange(total)
+    return np.sort(np.random.default_rng(0).choice(total, count, replace=False))
+
+
+def worst(misses: Floats, count: int) -> Indices:
+    """The positions of the largest. Among equals the first are taken, on any processor."""
+    least = -np.partition(-misses, count)[count] if count < len(misses) else -np.inf
+    places = np.flatnonzero(~(misses < least))
+    return places[np.argsort(-misses[places], kind="stable")[:count]]
 
 
 def read_dataset(

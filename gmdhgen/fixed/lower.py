@@ -84,13 +84,17 @@ class Lowering:
         cones = {at: self.cones[at] for at in function.used_inputs() if at in self.cones}
         read = {at for each in (function, *cones.values()) for at in each.used_inputs()}
         used = {position: self.ranges[position] for position in read - cones.keys()}
+        scaler = None
         for slack in _SLACKS:
+            if scaler and slack < scaler.next_slack:
+                continue
             with suppress(OverflowError):
                 builder = ProvingBuilder(Ranges(used, self.signature.input_type), self.counts)
                 given = {position: builder.copy(each) for position, each in cones.items()}
                 earlier = sum(op.kind == "clamp" for op in builder.ops)
                 word = WORDS[self.arithmetic]
-                result = Scaler(graph, needs, builder, word, slack, given).result()
+                scaler = Scaler(graph, needs, builder, word, slack, given)
+                result = scaler.result()
                 exact = values[-1] + self.signature.output.middle_count
                 core = builder.finish(result)
                 clamps = core.count("clamp")

@@ -2,7 +2,7 @@
 
 from gmdhgen.arrays import Values
 from gmdhgen.ir.builder import Builder
-from gmdhgen.ir.operations import BITS, Op, Run, largest
+from gmdhgen.ir.operations import BITS, Op, Run
 from gmdhgen.ir.ranges import Ranges
 from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.ir.simulate import value_of
@@ -27,7 +27,7 @@ class ProvingBuilder(Builder):
     def headroom(self, at: int) -> int:
         """The bits by which a value can be shifted left."""
         type = self.ops[at].type
-        spare = largest(type).bit_length() - self.ranges.size(at).bit_length()
+        spare = BITS[type] - 1 - self.ranges.size(at).bit_length()
         return min(max(spare, 0), BITS[type] - 2)
 
     def shifted(self, at: int, bits: int) -> int:

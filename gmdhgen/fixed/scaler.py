@@ -29,6 +29,7 @@ _STEPS_TRIED = 8
 _SPARE_QUOTIENT_BITS = 1
 # Times a byte, it must fit 32 bits.
 _MOST_BYTE_RISE = 2**22
+_OUTWARD = np.array([[-1.0], [1.0]])
 
 
 class Needs(NamedTuple):
@@ -67,6 +68,8 @@ class Scaler:
         self.given = given
         self.graph, self.needs, self.builder, self.word = graph, needs, builder, word
         self.slack = slack
+        # The least that would spare one of the clamps.
+        self.next_slack = math.inf
         self.signals: list[_Signal] = []
         # For a table that one term reads: the same table, times a factor.
         self.rescaled: dict[int, Callable[[float], int]] = {}
@@ -106,9 +109,10 @@ class Scaler:
         return _Signal(builder.resized(builder.shifted(at, -excess), self.word), 2.0**excess)
 
     def _tightened(self, number: int, signal: _Signal) -> _Signal:
-        low, high = sorted(self.needs.reach[number] / signal.unit)
-        if self.builder.ranges.size(signal.at) <= self.slack * max(-low, high, 1):
+        low, high = sorted((self.needs.reach[number] / signal.unit).tolist())
+        if (excess := self.builder.ranges.size(signal.at) / max(-low, high, 1)) <= self.slack:
             return signal
+        self.next_slack = min(self.next_slack, excess)
         return signal._replace(at=self.builder.clamp(signal.at, math.floor(low), math.ceil(high)))
 
     def _product(self, number: int, node: Step) -> _Signal:
@@ -276,10 +280,14 @@ class Scaler:
 
     def _finest_unit(self, terms: list[_Term], constant: float) -> float:
         """With this unit the sum fits a word, whichever of its terms have been added."""
-        ends = np.sort([term.gain * self.builder.ranges.of[term.at] for term in terms], axis=1)
-        lowest = np.minimum(ends[:, 0], 0).sum(axis=0).min() + min(constant, 0)
-        highest = np.maximum(ends[:, 1], 0).sum(axis=0).max() + max(constant, 0)
-        return float(max(-lowest, highest)) / (_FULL * largest(self.word))
+        # In each cell: how far below zero it may come, and then how far above.
+        sizes = sum(
+            np.maximum(self.builder.ranges.of[at][:: 1 if gain > 0 else -1] * (gain * _OUTWARD), 0)
+            for at, gain in terms
+        )
+        below, above = np.maximum.reduce(sizes, axis=1).tolist()
+        size = max(below - min(constant, 0), above + max(constant, 0))
+        return float(size) / (_FULL * largest(self.word))
 
     def _exponents(self, finest: float, scaled: list[_Term], base: float) -> set[int]:
         """Powers of two of `base` to try as the unit. A coefficient is always under a half."""
@@ -290,7 +298,8 @@ class Scaler:
         return {bits for bits in tried if bits >= least}
 
     def _terms_cost(self, number: int, terms: list[_Term], unit: float) -> float:
-        shifts = sum(self._shift_cost(term.at, self._lift(term, unit)) for term in terms)
+        lifted = (term for term in terms if 2.001 * abs(term.gain / unit) > 1)
+        shifts = sum(self._shift_cost(at, self.builder.headroom(at)) for at, _ in lifted)
         return shifts + len(terms) * self._rounding_cost(number, unit)
 
     def _lift(self, term: _Term, unit: float) -> int:
@@ -309,8 +318,8 @@ class Scaler:
         """The constant is what the rows want on average, so it makes up for rounding down."""
         builder = self.builder
         if wanted is not None:
-            reached = np.sum([builder.values[part] for part in parts], axis=0, dtype=float)
-            if constant := round(float(np.mean(wanted - reached))):
+            reached = np.add.reduce([builder.values[part] for part in parts], dtype=float)
+            if constant := round(float(np.add.reduce(wanted - reached)) / len(wanted)):
                 parts = [builder.coefficient(constant, self.word), *parts]
         total, *others = parts
         for part in others:
@@ -321,4 +330,4 @@ class Scaler:
         return 1 + _COST_A_BIT * abs(bits) if self.builder.is_new_shift(at, bits) else 0.0
 
     def _rounding_cost(self, number: int, unit: float) -> float:
-        return float(min(abs(unit) / self.needs.steps[number], 1e100) ** 2)
+        return min(abs(float(unit)) / float(self.needs.steps[number]), 1e100) ** 2

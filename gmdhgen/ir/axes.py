@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Axis:
     @cached_property
     def firsts(self) -> Integers:
         """Each segment's first piece or each listed piece's first place, and then the total."""
-        return np.cumsum([0, *self.sizes])
+        return np.array([*accumulate(self.sizes, initial=0)])
 
     @property
     def gain_bits(self) -> int:

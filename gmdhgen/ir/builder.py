@@ -59,16 +59,16 @@ class Builder:
         return self.append(Op(kind, operands, immediates, type or self.ops[operands[0]].type))
 
     def append(self, op: Op) -> int:
-        if op.kind == "coefficient" or op not in self._known:
-            self._known[op] = len(self.ops)
+        if op.kind == "coefficient" or (at := self._known.get(op)) is None:
+            at = self._known[op] = len(self.ops)
             self.ops.append(op)
-        return self._known[op]
+        return at
 
     def copy(self, function: Function) -> int:
         """Appends all its operations, and gives the place of its result."""
         moved: list[int] = []
         for op in function.ops:
-            moved.append(self.append(op._replace(operands=tuple(moved[at] for at in op.operands))))
+            moved.append(self.append(op.moved(moved)))
         return moved[function.result]
 
     def branch(self, ops: Iterable[Op]) -> "Builder":
@@ -90,7 +90,7 @@ class Builder:
         moved = {old: new for new, old in enumerate(sorted(needed))}
         ops = [self.ops[old] for old in moved]
         return Function(
-            (op._replace(operands=tuple(moved[at] for at in op.operands)) for op in ops),
+            (op.moved(moved) for op in ops),
             {name: moved[at] for name, at in results.items()},
         )
 
@@ -101,6 +101,6 @@ def with_prepared_inputs(
     """`prepare` takes an input's operation and its position in x, and builds what stands for it."""
     builder, moved = Builder(), list[int]()
     for op in function.ops:
-        at = builder.append(op._replace(operands=tuple(moved[each] for each in op.operands)))
+        at = builder.append(op.moved(moved))
         moved.append(prepare(builder, at, int(op.immediates[0])) if op.kind == "input" else at)
     return builder.finish(moved[function.result])

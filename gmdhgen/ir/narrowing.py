@@ -24,7 +24,7 @@ def narrowed(routine: Routine, cells: Sequence[Integers | None]) -> Routine:
     axes = (1,) * len(cells)
     proved = Routine(routine.name)
     for step in routine.steps:
-        ends = None if step.ends is None else np.reshape(step.ends, (2, *axes))
+        ends = None if step.ends is None else np.array(step.ends).reshape(2, *axes)
         rule = RULES[step.kind].interval if step.kind in RULES else None
         if step.kind == "argument":
             ends = cells[step.number]
@@ -32,7 +32,9 @@ def narrowed(routine: Routine, cells: Sequence[Integers | None]) -> Routine:
             ends = rule(step, *(found[at] for at in step.operands))
             ends = ends if step.ends is None else ends.clip(*step.ends)
         found.append(ends)
-        proved.append(step if ends is None else step._replace(ends=_hull(ends)))
+        proved.append(
+            step if ends is None or step.kind == "constant" else step._replace(ends=_hull(ends))
+        )
     proved.results = routine.results
     return folded(proved)
 
@@ -41,14 +43,14 @@ def folded(routine: Routine) -> Routine:
     """The same results from fewer steps. Every integer step must have its ends."""
     new, moved = Routine(routine.name), list[int]()
     for step in routine.steps:
-        step = step._replace(operands=tuple(moved[at] for at in step.operands))
+        step = step.moved(moved)
         simpler = _simpler(new, step)
         moved.append(simpler if isinstance(simpler, int) else new.append(simpler))
     new.results = [moved[at] for at in routine.results]
     needed = {*new.read(), *new.arguments}
     kept, places = Routine(routine.name), {old: at for at, old in enumerate(sorted(needed))}
     for step in (new.steps[old] for old in places):
-        kept.append(step._replace(operands=tuple(places[at] for at in step.operands)))
+        kept.append(step.moved(places))
     kept.results = [places[at] for at in new.results]
     return kept
 
@@ -70,7 +72,7 @@ def product_ends(a: Ends, b: Ends) -> Ends:
 
 
 def _hull(ends: Integers) -> Ends:
-    return int(ends[0].min()), int(ends[1].max())
+    return int(np.minimum.reduce(ends[0], None)), int(np.maximum.reduce(ends[1], None))
 
 
 def _simpler(routine: Routine, step: Scalar) -> Scalar | int:

@@ -3,7 +3,7 @@
 Stored models rely on an operation's meaning never changing; see docs/reference/model-file.md.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, NoReturn
@@ -45,6 +45,11 @@ class Op(NamedTuple):
     def rules(self) -> "Operation":
         """Raises KeyError for an unknown kind."""
         return OPERATIONS[self.kind]
+
+    def moved(self, places: Sequence[int] | Mapping[int, int]) -> "Op":
+        """With each operand at its new place."""
+        operands = tuple(map(places.__getitem__, self.operands))
+        return self if operands == self.operands else Op(self.kind, operands, *self[2:])
 
 
 class Run(NamedTuple):
@@ -130,9 +135,24 @@ def _types(*forms: str) -> frozenset[tuple[str, ...]]:
 
 
 def _product_ends(op: Op, a: Values, b: Values) -> Values:
-    corners = (a[:, None] * b).reshape(4, -1)
-    low = corners.min(axis=0)
-    return np.array([low.clip(min=0) if op.operands[0] == op.operands[1] else low, corners.max(0)])
+    alike, across = a * b, a * b[::-1]
+    lows, highs = np.minimum(alike, across), np.maximum(alike, across)
+    low, high = np.minimum(lows[0], lows[1]), np.maximum(highs[0], highs[1])
+    ends = np.array([np.maximum(low, 0) if op.operands[0] == op.operands[1] else low, high])
+    return ends.reshape(2, -1)
+
+
+def _high_product(_: Run, op: Op, a: Values, b: Values) -> Values:
+    product: Values = np.multiply(a, b, dtype=f"int{2 * BITS[op.type]}")
+    product >>= BITS[op.type]
+    return product
+
+
+def _clamp(_: Run, op: Op, a: Values) -> Values:
+    """NaN gives the low end."""
+    low, high = op.immediates
+    raised = np.maximum(a, low) if op.type in BITS else np.where(a > low, a, low)
+    return np.asarray(np.minimum(raised, high))
 
 
 def _if_equal(_: Op, a: Values, b: Values, then: Values, otherwise: Values) -> Values:
@@ -380,7 +400,7 @@ OPERATIONS = {
     ),
     "mul_high": Operation(
         _types("I I I"),
-        lambda _, op, a, b: a.astype(np.int64) * b >> BITS[op.type],
+        _high_product,
         real=lambda op, a, b: a * b / 2.0 ** BITS[op.type] - 0.5,
         slopes=lambda op, a, b: (b / 2.0 ** BITS[op.type], a / 2.0 ** BITS[op.type]),
         interval=lambda op, a, b: _product_ends(op, a, b) >> BITS[op.type],
@@ -426,10 +446,7 @@ OPERATIONS = {
     ),
     "clamp": Operation(
         _types("N N", "W W"),
-        # NaN gives the low end.
-        lambda _, op, a: np.minimum(
-            np.where(a > op.immediates[0], a, op.immediates[0]), op.immediates[1]
-        ),
+        _clamp,
         immediates=2,
         real=lambda op, a: a.clip(*op.immediates),
         slopes=lambda op, a: (a == a.clip(*op.immediates),),

@@ -6,7 +6,7 @@ is far tighter than one interval, which forgets that two values come from the sa
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _MOST_CELLS = 1024
 
 # The least and the most that each coefficient of a function may be.
 Bounds = Sequence[tuple[int, int]]
+_Ends = tuple[tuple[int, tuple[int, int]], ...]
 
 
 class Ranges:
@@ -51,14 +52,18 @@ class Ranges:
     def append(self, op: Op) -> None:
         """Raises OverflowError unless the next operation is safe in every cell."""
         intervals = self._intervals(op)
-        low, high = int(intervals[0].min()), int(intervals[1].max())
+        if op.kind in LITERALS:
+            low, high = intervals[:, 0].tolist()
+        else:
+            low, high = int(np.minimum.reduce(intervals[0])), int(np.maximum.reduce(intervals[1]))
         # One spelling of the product cannot take the most negative number.
         factors = op.operands if op.kind == "mul_high" else ()
-        fits = limits(op.type)[0] <= low and high <= limits(op.type)[1]
+        most = largest(op.type)
+        fits = -most - 1 <= low and high <= most
         if op.type == "i64" and op.operands:
             # The C has no such type, only uint32_t and int32_t.
             fits = (low >= 0 and high < 2**32) or (low >= -(2**31) and high < 2**31)
-        if not fits or any(self.size(at) > largest(op.type) for at in factors):
+        if not fits or any(self.size(at) > most for at in factors):
             raise OverflowError(f"v{len(self.of)} ({op.kind}) may overflow")
         self._ops.append(op)
         self.of.append(intervals)
@@ -72,10 +77,10 @@ class Ranges:
             # From here on the cells divide the turn, so nothing else may read the input itself.
             return self._inputs[at].clip(*self._working[at])
         if op.steps:
-            return np.repeat(np.array(op.steps.ends)[:, None], self._cells, axis=1)
+            return np.array(op.steps.ends).repeat(self._cells).reshape(2, -1)
         if op.kind in LITERALS:
             ends = self.bounds.get(len(self.of), [int(op.immediates[0])] * 2)
-            return np.repeat(np.array(ends)[:, None], self._cells, axis=1)
+            return np.array(ends).repeat(self._cells).reshape(2, -1)
         return op.rules.interval(op, *(self.of[at] for at in op.operands))
 
 
@@ -103,11 +108,26 @@ def prove_safe(
             ends.update(zip(sorted(function.needed_by(at)), proved.values(), strict=True))
         return ends
     _check_wraps(function)
-    ranges = Ranges({at: working_ranges[at] for at in function.loaded_inputs()}, input_type)
-    ranges.bounds = dict(zip(function.coefficient_places(), bounds, strict=False))
-    for op in function.ops:
+    return dict(enumerate(ranges_of(function, working_ranges, input_type, bounds).ends))
+
+
+def ranges_of(
+    function: Function, working_ranges: list[tuple[int, int]], input_type: str, bounds: Bounds = ()
+) -> Ranges:
+    """Raises OverflowError unless it is safe. The result is shared, and must not be changed."""
+    loaded = tuple((at, tuple(working_ranges[at])) for at in function.loaded_inputs())
+    varying = tuple(zip(function.coefficient_places(), map(tuple, bounds), strict=False))
+    return _ranges(function.ops, loaded, input_type, varying)
+
+
+@lru_cache(8)
+def _ranges(ops: tuple[Op, ...], loaded: _Ends, input_type: str, varying: _Ends) -> Ranges:
+    """A candidate's lowering, its clamp, its shapes and its price all ask in turn."""
+    ranges = Ranges(dict(loaded), input_type)
+    ranges.bounds = dict(varying)
+    for op in ops:
         ranges.append(op)
-    return dict(enumerate(ranges.ends))
+    return ranges
 
 
 def _check_wraps(function: Function) -> None:

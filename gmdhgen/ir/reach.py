@@ -20,12 +20,19 @@ BLOCK_ROWS = 2**18
 OPEN = -math.inf, math.inf
 
 
-def reach(program: Program, signature: Signature, float_rules: str = "ieee") -> Range:
-    """Of one output, in counts or floats: for any input, and any external coefficients."""
+def reach(
+    program: Program, signature: Signature, float_rules: str = "ieee", enough: Range | None = None
+) -> Range:
+    """Of one output, in counts or floats: for any input, and any external coefficients.
+
+    Once it is known to lie within `enough`, no work is spent on narrowing it.
+    """
     core = program.core
     if program.inside:
         inner, counts = unpacked(program, signature)
-        low, high = cut_to_float(np.multiply(reach(inner, counts), counts.output.step)).tolist()
+        step = counts.output.step
+        own = reach(inner, counts, enough=enough and (enough[0] / step, enough[1] / step))
+        low, high = cut_to_float(np.multiply(own, step)).tolist()
         return low, high
     if not program.is_fixed:
         return _held_by_last(program, core.result, float_rules)
@@ -34,6 +41,8 @@ def reach(program: Program, signature: Signature, float_rules: str = "ieee") -> 
         return core.listed_ends[key]
     enclosure, used = ResultBounds(core, signature, float_rules, program.bounds), core.used_inputs()
     if program.external or core.steps or enclosure.ends == OPEN:
+        return enclosure.ends
+    if enough and is_within(enclosure.ends, enough):
         return enclosure.ends
     if all(ways := [enclosure.way(at) for at in used]):
         box[:, used] = np.where(np.array(ways) > 0, box[:, used], box[::-1, used])
@@ -47,10 +56,13 @@ def reach(program: Program, signature: Signature, float_rules: str = "ieee") -> 
     return core.listed_ends.setdefault(key, (int(results.min()), int(results.max())))
 
 
-def reach_in_range(program: Program, signature: Signature, float_rules: str) -> Range:
+def reach_in_range(
+    program: Program, signature: Signature, float_rules: str, enough: Range | None = None
+) -> Range:
     """The same for inputs within their ranges, to which floats are not clamped."""
-    low, high = reach(program, signature, float_rules)
-    if program.is_fixed or program.inside or program.external:
+    low, high = reach(program, signature, float_rules, enough)
+    is_known = enough and is_within((low, high), enough)
+    if is_known or program.is_fixed or program.inside or program.external:
         return low, high
     least, most = ResultBounds(program.core, signature, float_rules).ends
     return max(low, least), min(high, most)
@@ -81,9 +93,12 @@ def every_input(
     sizes = (np.diff(box, axis=0)[0, free] + 1).astype(int)
     total = int(sizes.prod())
     for start in range(0, total, block):
-        rows = np.tile(box[0], (min(block, total - start), 1))
-        if free:
-            rows[:, free] += np.transpose(np.unravel_index(start + np.arange(len(rows)), sizes))
+        numbers = np.arange(start, min(start + block, total))
+        rows = box[0].repeat(len(numbers)).reshape(-1, len(numbers)).T
+        for position, size in zip(free[::-1], sizes[::-1], strict=True):
+            rounds = numbers // size
+            rows[:, position] += numbers - rounds * size
+            numbers = rounds
         rows[:, list(fixed)] = list(fixed.values())
         yield rows
 

@@ -13,7 +13,7 @@ from gmdhgen.arrays import Flags, Floats, Values
 from gmdhgen.ir.axes import floats_of
 from gmdhgen.ir.operations import LITERALS, Op
 from gmdhgen.ir.program import Function
-from gmdhgen.ir.ranges import Bounds, Ranges, cell_parts
+from gmdhgen.ir.ranges import Bounds, cell_parts, ranges_of
 from gmdhgen.ir.rounding import ARITHMETIC, Arithmetic
 from gmdhgen.ir.tables import Table, stored_fractions
 from gmdhgen.signature import Range, Signature
@@ -22,6 +22,11 @@ from gmdhgen.signature import Range, Signature
 _RISING = ("add", "shift_left", "shift_right", "clamp", "resize", "min", "max", "flush", "octaves")
 # No float library's sum or product is off by more than this share of its operands' size.
 _ROUNDING = 2.0**-22
+
+# In each cell, or in all at once.
+_Ways = tuple[Flags | bool, Flags | bool]
+# Of a value that does not depend on the input.
+_LEVEL: _Ways = True, True
 
 
 class ResultBounds:
@@ -42,39 +47,52 @@ class ResultBounds:
 
     def way(self, position: int) -> int:
         """1 if the result never falls along that input, -1 if it never rises, and else 0."""
-        ways: list[Flags] = []
+        ways: list[_Ways] = []
         for op in self.core.ops:
             ways.append(self._ways(op, [ways[at] for at in op.operands], position))
-        never_falls, never_rises = (each.all() for each in ways[self.core.result])
-        is_number = all(np.isfinite(each).all() for each in self._intervals)
-        return is_number * (1 if never_falls else -1 if never_rises else 0)
+        never_falls, never_rises = map(np.all, ways[self.core.result])
+        way = 1 if never_falls else -1 if never_rises else 0
+        return way if way and self._is_number else 0
+
+    @cached_property
+    def _is_number(self) -> bool:
+        return all(each.dtype.kind == "i" or np.isfinite(each).all() for each in self._intervals)
 
     def is_monotone(self, position: int, sign: int) -> bool:
         return position not in self.core.used_inputs() or self.way(position) == sign
 
-    def _ways(self, op: Op, given: list[Flags], position: int) -> Flags:
+    def _ways(self, op: Op, given: list[_Ways], position: int) -> _Ways:
         """For each cell, whether the value never falls along the input, and whether it never rises.
 
         Cells share their edges, so what holds in each holds across them.
         """
-        found = np.ones(self._intervals[0].shape, bool)
-        if op.kind == "input":
-            found[1] = op.immediates[0] != position
-        elif op.steps:
-            found[:] = position not in op.steps.positions
-        for ways, (is_with, is_against) in zip(given, self._responses(op), strict=True):
-            is_level = ways.all(axis=0) | (is_with & is_against)
-            found &= is_level | (is_with & ways) | (is_against & ways[::-1])
-        return found
+        if op.kind == "input" and op.immediates[0] == position:
+            return True, False
+        if op.steps and position in op.steps.positions:
+            return False, False
+        if all(each is _LEVEL for each in given):
+            return _LEVEL
+        never_falls, never_rises = _LEVEL
+        for ways, response in zip(given, self._responses(op), strict=True):
+            if ways is _LEVEL:
+                continue
+            (up, down), (is_with, is_against) = ways, response
+            if not (is_with is True and is_against is False):
+                is_level = (up & down) | (is_with & is_against)
+                up, down = (
+                    is_level | (is_with & up) | (is_against & down),
+                    is_level | (is_with & down) | (is_against & up),
+                )
+            never_falls, never_rises = never_falls & up, never_rises & down
+        return never_falls, never_rises
 
-    def _responses(self, op: Op) -> list[tuple[Flags | bool, Flags | bool]]:
+    def _responses(self, op: Op) -> list[_Ways]:
         """For each operand: whether the result never falls as that rises, and never rises."""
-        signs = [(low >= 0, high <= 0) for low, high in (self._intervals[at] for at in op.operands)]
         if op.kind in ("mul", "mul_high", "multiply", "abs"):
-            return [*signs[::-1]]
+            return [*map(self._signs, op.operands[::-1])]
         if op.kind == "div":
             is_positive = op.immediates[0] > 0
-            return [(is_positive, not is_positive), signs[0][::-1]]
+            return [(is_positive, not is_positive), self._signs(op.operands[0])[::-1]]
         if op.kind == "divide":
             return [(True, False), (False, True)]
         if op.kind == "subtract":
@@ -93,20 +111,21 @@ class ResultBounds:
             return [*_table_responses(op.table, self.floats)]
         return [(op.kind in _RISING, False)] * len(op.operands)
 
+    def _signs(self, at: int) -> _Ways:
+        ends = self._intervals[at]
+        return ends[0] >= 0, ends[1] <= 0
+
     @cached_property
     def _intervals(self) -> list[Values]:
         """Each operation's lowest value in each cell, and then its highest."""
         inputs, used = self.signature.inputs, self.core.loaded_inputs()
         if self.core.type != "f32":
-            ranges = Ranges({at: inputs[at].count_range for at in used}, self.signature.input_type)
-            ranges.bounds = dict(zip(self.core.coefficient_places(), self.bounds, strict=False))
+            counts = [column.count_range for column in inputs]
             try:
-                for op in self.core.ops:
-                    ranges.append(op)
+                return ranges_of(self.core, counts, self.signature.input_type, self.bounds).of
             except OverflowError:
                 # Of a damaged file nothing is proved.
                 return [np.full((2, 1), np.nan)] * len(self.core.ops)
-            return [*ranges.of]
         parts, cells = cell_parts(len(used)), {}
         numbers = np.indices(parts).reshape(len(parts), int(np.prod(parts)))
         for position, count, own in zip(used, parts, numbers, strict=True):

@@ -4,10 +4,10 @@ Integer steps are exact, and have no width of their own. Each gets the `Int` tha
 interval, so nothing wraps round. Float steps are rounded one by one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +46,7 @@ class Int(NamedTuple):
         return low <= ends[0] and ends[1] <= high
 
 
+@lru_cache(4096)
 def held(ends: Ends, is_bits: bool, least_bits: int = 8) -> Int:
     """The type of a value. A quantity is signed where that is free, but for a byte."""
     type = Int.holding(ends, least_bits=least_bits)
@@ -94,6 +95,11 @@ class Scalar(NamedTuple):
     ends: Ends | None = None
     # It is a position that will be cut into bits, and no quantity.
     is_bits: bool = False
+
+    def moved(self, places: Sequence[int] | Mapping[int, int]) -> "Scalar":
+        """With each operand at its new place."""
+        operands = tuple(map(places.__getitem__, self.operands))
+        return self if operands == self.operands else Scalar(self.kind, operands, *self[2:])
 
 
 class Rule(NamedTuple):
@@ -208,7 +214,7 @@ RULES = {
     "octaves": _rising(_octaves),
     "shift_right_by": Rule(lambda _, a, bits: a >> bits, _shifted_by_ends),
     # The entry `number` places after the index.
-    "load": Rule(lambda step, index: step.array.values[step.number :][index], _load_ends),
+    "load": Rule(lambda step, index: step.array.values[step.number :].take(index), _load_ends),
     # The index of the last entry that is not above the operand.
     "search": _rising(lambda step, a: np.searchsorted(step.array.values[1:], a, "right")),
     "bits_of": Rule(lambda _, a: np.asarray(a, np.float32).view(np.uint32).astype(np.int64)),
@@ -257,7 +263,7 @@ class Routine:
         """Appends all its steps, and gives the position of its result."""
         moved: list[int] = []
         for step in other.steps:
-            own = step._replace(operands=tuple(moved[at] for at in step.operands))
+            own = step.moved(moved)
             moved.append(arguments[step.number] if step.kind == "argument" else self.append(own))
         return moved[other.results[0]]
 

@@ -76,8 +76,9 @@ class _Reducer:
         self.goal, self.points = evaluator.goal, list[Point]()
         rows = evaluator.audit.rows if evaluator.is_complete else evaluator.train
         # Those that a check has fed back are the last.
-        newest = np.arange(len(rows))[-_NEWEST_ROWS:]
-        self.rows: Dataset = rows.rows(np.union1d(sample_indices(len(rows), _MOST_ROWS), newest))
+        is_kept = np.arange(len(rows)) >= len(rows) - _NEWEST_ROWS
+        is_kept[sample_indices(len(rows), _MOST_ROWS)] = True
+        self.rows: Dataset = rows.rows(np.flatnonzero(is_kept))
 
     def run(self) -> list[Point]:
         budget, y = self.goal.budget, self.rows.y

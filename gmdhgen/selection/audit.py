@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats, Singles
-from gmdhgen.data.dataset import Dataset, sample_indices
+from gmdhgen.data.dataset import Dataset, sample_indices, worst
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Errors
 from gmdhgen.selection.criteria import measure
@@ -68,8 +68,8 @@ class Audit:
             misses = self.budget.misses(answers(rows), rows.y)
             errors = with_largest_of(errors, misses, rows.y, self.budget)
             if rows is self.rows:
-                worst = np.argsort(-self._shares(misses, rows))[:_SUSPECTS_AT_ONCE]
-                self.suspects = np.union1d(self.suspects, worst)
+                more = worst(self._shares(misses, rows), _SUSPECTS_AT_ONCE)
+                self.suspects = np.union1d(self.suspects, more)
         return errors
 
     def breaking_rows(self, answers: Answers) -> Dataset:

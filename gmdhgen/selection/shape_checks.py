@@ -96,7 +96,7 @@ class ShapeChecker:
         broken, dips = self._reversals(program, most_listed)
         # A model of an earlier release kept its clamp by a proof of that time.
         is_due = promised != OPEN and signature.output.implied is not None
-        is_held = not is_due or is_within(reach(program, signature, rules), promised)
+        is_held = not is_due or is_within(reach(program, signature, rules, promised), promised)
         return ShapeCheck(
             "searched" if dips else "all_inputs",
             {} if program.external else self.directions,
@@ -104,7 +104,7 @@ class ShapeChecker:
             is_kept=is_held and not broken.keys() & self.shape.directions.keys(),
             dips=dips,
             overshoots=implied != OPEN
-            and not is_within(reach_in_range(program, signature, rules), implied),
+            and not is_within(reach_in_range(program, signature, rules, implied), implied),
         )
 
     def _reversals(

@@ -37,7 +37,7 @@ def shaped(program: Program, checker: ShapeChecker, keeps_implied: bool = True) 
     wanted = [(promised_ends, reach), *[(implied_ends, reach_in_range)] * keeps_implied]
     for ends_of, reach_of in wanted:
         if (own := ends_of(signature)) != OPEN:
-            ends = _with_needed(ends, own, reach_of(program, signature, checker.float_rules))
+            ends = _with_needed(ends, own, reach_of(program, signature, checker.float_rules, own))
     if ends != OPEN:
         program = _with_core(program, clamped(program.core, ends))
     for pin in checker.shape.pins:

@@ -75,7 +75,7 @@ class EntryFit:
                 best, least = entries, largest
             misses /= largest
             emphasis *= misses * np.sqrt(misses)
-            emphasis = np.maximum(emphasis / emphasis.mean(), _LEAST_EMPHASIS)
+            emphasis = np.maximum(emphasis / (emphasis.sum() / len(y)), _LEAST_EMPHASIS)
         return np.asarray(best + middle.ravel())
 
     def _solved(self, gram: Floats, moments: Floats) -> Floats:
@@ -138,7 +138,7 @@ class EntryFit:
 
         def of_entries(costs: Floats) -> Floats:
             """For each entry, the cost of the rows which read it."""
-            each = np.broadcast_to(costs, columns.shape).ravel()
+            each = np.concatenate([costs] * len(columns))
             return np.asarray(np.bincount(columns.ravel(), each, len(entries)), float)
 
         # Entries of one colour have no row in common, so they can all be tried at once.
@@ -159,7 +159,7 @@ class EntryFit:
             is_better = is_own & (ends[0] <= entries) & (entries <= ends[1])
             if self.degree == 1 and any(signs):
                 is_better &= is_in_order(entries.reshape(self.shape), signs).ravel()
-            tried = cell_costs()
+            tried = cell_costs() if is_better.any() else present
             is_better &= of_entries(tried) < 0.999 * of_entries(present)
             entries -= step * (is_own & ~is_better)
             present = np.where(is_better[columns].any(axis=0), tried, present)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from scipy.linalg.lapack import dposv
 
-from gmdhgen.arrays import Floats, Values
+from gmdhgen.arrays import Floats, Indices, Values
 from gmdhgen.data.dataset import sample_indices
 from gmdhgen.ir.tables import MOST_DEGREE
 
@@ -124,23 +124,23 @@ def _sliced(places: Floats, values: Floats, weights: Floats) -> Profile:
     is_known = ~np.isnan(values[:, slices])
     if not is_known.all():
         # A hole is filled from the other slices, which leaves the bends along this one as they are.
-        known = (np.flatnonzero(~np.isnan(row)) for row in values)
-        values = np.array(
-            [_extended(slices, at, row[at]) for row, at in zip(values, known, strict=True)]
-        )
+        values = _filled(values, np.arange(values.shape[1]), slices)
     else:
         values = values[:, slices]
     return Profile(places[kept], values, np.where(is_known, weights[:, slices], 0))
 
 
-def _extended(wanted: Values, places: Values, values: Floats) -> Floats:
-    """By straight lines, also beyond the ends."""
-    if len(places) < 2:
-        return np.full(len(wanted), values.sum())
-    left = (np.searchsorted(places, wanted) - 1).clip(0, len(places) - 2)
-    return np.asarray(
-        values[left] + (np.diff(values) / np.diff(places))[left] * (wanted - places[left])
-    )
+def _filled(lines: Floats, places: Values, wanted: Indices) -> Floats:
+    """Those columns, with straight lines in the place of NaN, also beyond the ends."""
+    is_known = ~np.isnan(lines)
+    counts, before = is_known.sum(axis=1)[:, None], (is_known.cumsum(axis=1) - is_known)[:, wanted]
+    # The known ones of all lines in turn, and a zero for a line that has none.
+    values, at = np.append(lines[is_known], 0), np.append(places[is_known.nonzero()[1]], 0)
+    left = counts.cumsum(axis=0) - counts + np.maximum(np.minimum(before - 1, counts - 2), 0)
+    left = np.where(counts > 0, left, -1)
+    right = left + (counts > 1)
+    slopes = (values[right] - values[left]) / np.where(counts > 1, at[right] - at[left], 1)
+    return np.asarray(values[left] + slopes * (places[wanted] - at[left]))
 
 
 def _of_scattered_rows(x: Floats, y: Floats, weights: Floats) -> list[Profile]:
@@ -156,9 +156,7 @@ def _of_scattered_rows(x: Floats, y: Floats, weights: Floats) -> list[Profile]:
         places = np.unique(np.quantile(x[:, at], np.linspace(0.005, 0.995, _SCATTERED_SAMPLES)))
         slices = np.quantile(x[:, 1 - at], np.linspace(0.04, 0.96, _SLICES // 2))
         both = surface(*[places[:, None], slices][:: 1 - 2 * at])
-        values = np.where(np.isnan(both[..., 0]), np.nan, both[..., 0])
         sizes = np.nan_to_num(both[..., 1]).clip(0, weights.max())
-        known = (np.flatnonzero(~np.isnan(column)) for column in values.T)
-        filled = [_extended(places, places[k], c[k]) for c, k in zip(values.T, known, strict=True)]
-        found.append(Profile(places, np.transpose(filled), sizes))
+        filled = _filled(both[..., 0].T, places, np.arange(len(places)))
+        found.append(Profile(places, filled.T, sizes))
     return found

@@ -100,23 +100,32 @@ class Segments(Spacer):
     bits: int = BYTE
 
     @cached_property
-    def _by_cuts(self) -> tuple[list[int], Floats]:
-        """Numbers of pieces, and for each the miss in every segment."""
-        low, high = self._places
-        segments, rows = (high - low >> self.bits) + 1, []
+    def _cuts(self) -> list[int]:
+        """The numbers of pieces that a segment may have."""
         cuts = [each for each in _SEGMENT_CUTS if each <= 1 << self.bits]
         # A segment's place times its pieces is far quicker if it fits 16 bits.
-        cuts = [each for each in cuts if each << self.bits <= 2**16 or self.bits > 13]
-        for each in cuts:
-            knots = low + np.arange(segments * each + 1) * 2.0**self.bits / each
-            misses, rises = self.profile.pieces(knots, self.degree)
-            misses = misses + rises * self._cut_share("zones", self.bits, knots)
-            rows.append(misses.reshape(segments, each).max(axis=1))
-        return cuts, np.array(rows)
+        return [each for each in cuts if each << self.bits <= 2**16 or self.bits > 13]
+
+    @cached_property
+    def _known(self) -> list[Floats]:
+        """For the first `_cuts`, the miss in every segment. The finest are seldom needed."""
+        return [self._segment_misses(1)]
+
+    def _segment_misses(self, cuts: int) -> Floats:
+        low, high = self._places
+        segments = (high - low >> self.bits) + 1
+        knots = low + np.arange(segments * cuts + 1) * 2.0**self.bits / cuts
+        misses, rises = self.profile.pieces(knots, self.degree)
+        misses = misses + rises * self._cut_share("zones", self.bits, knots)
+        return np.asarray(misses.reshape(segments, cuts).max(axis=1))
 
     def layout(self, miss: float) -> Layout | None:
-        cuts, misses = self._by_cuts
-        miss = max(miss, misses.min(axis=0).max(), 1e-12)
+        known, cuts = self._known, self._cuts
+        misses = np.array(known)
+        while (least := misses.min(axis=0).max()) > miss and len(known) < len(cuts):
+            known.append(self._segment_misses(cuts[len(known)]))
+            misses = np.array(known)
+        miss = max(miss, least, 1e-12)
         while True:
             chosen = (misses <= miss).argmax(axis=0)
             sizes = np.array(cuts)[chosen].tolist()
