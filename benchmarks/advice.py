@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.output import markdown, publish
 from gmdhgen.cli.main import main
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -47,15 +48,21 @@ def advice_in(printed: str) -> list[tuple[str, list[str]]]:
 
 
 if __name__ == "__main__":
-    counts = Counter()
+    counts, table_rows = Counter(), []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for job in (each for each in JOBS if "".join(sys.argv[1:]) in each):
             table, *flags = job.split()
             words = [str(EXAMPLES / table), *flags, "--target=uno", "--on=host", "--effort=quick"]
             is_met, printed = fit(words)
-            print(job, "(met)" * is_met, flush=True)
-            for kind, more in advice_in(printed):
+            advice = advice_in(printed)
+            if not advice:
+                table_rows.append([f"`{job}`", "None", "", "yes" if is_met else "no"])
+            for kind, more in advice:
                 counts[kind, is_met := fit([*words, *more])[0]] += 1
-                print(f"  {kind}: {shlex.join(more)}: {'met' if is_met else 'NOT met'}", flush=True)
-    for kind in ("budget", "change"):
-        print(f"{kind}: {counts[kind, True]} of {counts[kind, True] + counts[kind, False]} met")
+                followed = f"`{shlex.join(more)}`", "yes" if is_met else "no"
+                table_rows.append([f"`{job}`", kind, *followed])
+    totals = (
+        f"{kind}: {counts[kind, True]} of {counts[kind, True] + counts[kind, False]} met."
+        for kind in ("budget", "change")
+    )
+    publish("advice", "Advice", markdown(["Job", "Advice", "Flags", "Met"], table_rows), *totals)

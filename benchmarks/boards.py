@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.bound import harness_of
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from gmdhgen.calibrate.sample_classifiers import lookup_sample
 from gmdhgen.calibrate.sample_integers import integer_sample
 from gmdhgen.calibrate.sample_models import SampleModel, grown
@@ -57,8 +57,9 @@ def main() -> None:
         distinct = {load_target(name).waits: name for name in reversed((chip, *aliases_of(chip)))}
         if boards := [name for waits, name in reversed(distinct.items()) if waits]:
             table += rows_of(chip, boards)
-    print(f"The least, the median and the most, of {len(samples())} models.\n")
-    print(markdown(["Board", "Measured, over the core alone", "Estimated, over measured"], table))
+    heads = ["Board", "Measured, over the core alone", "Estimated, over measured"]
+    note = f"The least, the median and the most, of {len(samples())} models."
+    publish("boards", "Wait states", note, markdown(heads, table))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from gmdhgen.calibrate.sample_classifiers import lookup_sample
 from gmdhgen.calibrate.sample_insertions import kink_samples, networks_with_curves
 from gmdhgen.calibrate.sample_integers import integer_sample
@@ -96,7 +96,8 @@ def main() -> None:
         toolchain = with_compiler(toolchain_of(find_source(chip)), args.compiler, args.flags)
         table.append(figures(chip, toolchain, args.models))
     heads = ["Chip", "Models", "No bound", "Below", "Median", "Networks", "Tables", "Classifiers"]
-    print(markdown([*heads, "Kinks and curves", "Most", "CPU seconds: median, most"], table))
+    heads += ["Kinks and curves", "Most", "CPU seconds: median, most"]
+    publish("estimates", "The proved bound over the slowest input found", markdown(heads, table))
 
 
 if __name__ == "__main__":

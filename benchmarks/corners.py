@@ -1,7 +1,6 @@
 """The stated largest error of exact tables, beside the true one anywhere in the inputs' ranges."""
 
 import argparse
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from gmdhgen.arrays import Floats
 from gmdhgen.data.box import box_points
 
@@ -33,11 +32,10 @@ FRESH: dict[str, tuple[int, Callable[..., Floats]]] = {
     "decay": (5, lambda a, b, c, d, e: np.exp(-(a + b * c) * (1 + d)) * np.sqrt(0.5 + e)),
 }
 BUDGETS: dict[str, dict[str, Any]] = {
-    "float32": {"max_cycles": 4000},
-    "fixed16": {"arithmetic": "fixed16", "max_cycles": 1200},
-    "limit": {"max_abs_error": "0.5%FS"},
+    "time": {"max_cycles": 4000},
+    "error": {"max_abs_error": "0.5%FS"},
 }
-HEADS = ["Formula", "Budget", "Met", "Scope", "On the rows", "Stated", "True", "Ratio", "CPU s"]
+HEADS = ["Formula", "Met", "Scope", "On the rows", "Stated", "True", "Ratio"]
 
 
 def measured(inputs: int, formula: Callable[..., Floats], **options: Any) -> list[str]:
@@ -46,15 +44,14 @@ def measured(inputs: int, formula: Callable[..., Floats], **options: Any) -> lis
     x = random.random((ROWS, inputs))
     box = np.array([x.min(axis=0), x.max(axis=0)])
     points = np.vstack([random.uniform(*box, (POINTS, inputs)), box_points(box, POINTS, random)])
-    start = time.process_time()
     model = gmdhgen.fit(x, formula(*x.T), target="atmega328p", on="host", **options)
-    seconds, figures = time.process_time() - start, model.figures()
+    figures = model.figures()
     on_rows, true = (np.abs(model.predict(each) - formula(*each.T)).max() for each in (x, points))
     stated = figures["max_abs_error"]
     return [
         *("yes" if figures["met"] else "no", figures["error_scope"]),
         *(f"{error:.1e}" for error in (on_rows, stated, true)),
-        *(f"{stated / true:.2f}", f"{seconds:.0f}"),
+        f"{stated / true:.2f}",
     ]
 
 
@@ -66,11 +63,10 @@ def main() -> None:
     parser.add_argument("--effort", default="normal")
     options = parser.parse_args()
     warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
-    print(markdown(HEADS, []))
     for budget in options.budgets:
-        for name in options.formulas:
-            row = measured(*known[name], effort=options.effort, **BUDGETS[budget])
-            print("|", " | ".join([name, budget, *row]), "|", flush=True)
+        given = BUDGETS[budget] | {"effort": options.effort, "jobs": 1}
+        rows = [[name, *measured(*known[name], **given)] for name in options.formulas]
+        publish("errors", f"Corners, under a limit on {budget}", markdown(HEADS, rows))
 
 
 if __name__ == "__main__":

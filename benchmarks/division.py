@@ -6,7 +6,7 @@ import numpy as np
 
 import gmdhgen
 from benchmarks.bound import harness_of
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from gmdhgen.calibrate.sample_divisions import division_sample
 from gmdhgen.run.chip import run_harness
 
@@ -84,13 +84,10 @@ def main() -> None:
     args = parser.parse_args()
     heads = ["Division", "Chip", "Cycles", "Bound", "Bytes", "`/`, cycles", "`/`, bytes"]
     rows = [against_c(name, chip) for name in args.divisions for chip in args.chips]
-    print(markdown(heads, rows), end="\n\n")
+    publish("division", "Against C's division", markdown(heads, rows))
     heads = ["Job", "Chip", "Error", "Model", "Cycles", "Bytes", "Scope"]
-    print(
-        markdown(
-            heads, [fitted(job, chip, args.effort) for job in args.jobs for chip in args.chips]
-        )
-    )
+    rows = [fitted(job, chip, args.effort) for job in args.jobs for chip in args.chips]
+    publish("division", "Fits that come down to a division", markdown(heads, rows))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,25 @@
 """Test error against cycles on the simulated ATmega328P, for gmdhgen and its peers.
 
-Runs the chosen methods, replaces their rows in the results, prints the tables and the goals
-as Markdown, and draws the picture. `--methods none` only prints and draws.
+Runs the chosen methods, replaces their rows in the results, and writes the tables and the picture
+of all stored rows. Peers do not change, so they run only if named. `--methods none` runs nothing.
 """
 
 import argparse
 import sys
 from itertools import groupby
-from pathlib import Path
 
 from benchmarks.comparison.chart import draw_chart
 from benchmarks.comparison.goals import goals_table
 from benchmarks.comparison.methods import METHODS, OURS, PEERS
-from benchmarks.comparison.results import read_references, read_results, replace_results
+from benchmarks.comparison.results import read_references, read_results, store_results
 from benchmarks.comparison.runs import run_ours, run_peers
 from benchmarks.comparison.tables import cost_table, error_table
+from benchmarks.output import RESULTS, publish
 from benchmarks.peers.variant import BUDGETS
-from benchmarks.tasks import CHECKOUT, Task, add_task_options, chosen_tasks
+from benchmarks.tasks import OWN_DATA, Task, add_task_options, chosen_tasks
 from gmdhgen.errors import GmdhgenError
+
+STORED = RESULTS / "error_per_cycle.csv"
 
 
 def main() -> None:
@@ -26,19 +28,14 @@ def main() -> None:
     methods = [method for method in METHODS if method in options.methods]
     try:
         for task in chosen_tasks(parser, options) if methods else []:
-            _run(task, methods, options.budgets, options.results)
+            _run(task, methods, options.budgets)
     except GmdhgenError as error:
         parser.exit(2, f"{error}\n")
 
-    results = read_results(options.results)
-    if not results:
-        parser.error(f"{options.results}: there are no results to show")
-    references = read_references(options.data / "peers.csv")
-    if not references:
-        print(f"{options.data / 'peers.csv'} is absent: no reference figures", file=sys.stderr)
-    tables = error_table(results, references), cost_table(results), goals_table(results, references)
-    print(*tables, sep="\n\n")
-    draw_chart(results, references, options.picture)
+    results, references = read_results(STORED), read_references(OWN_DATA / "peers.csv")
+    tables = goals_table(results, references), error_table(results, references), cost_table(results)
+    publish("error_per_cycle", "Error per cycle", *tables, command=parser.prog)
+    draw_chart(results, references, STORED.with_suffix(".png"))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,9 +45,9 @@ def _parser() -> argparse.ArgumentParser:
         "--methods",
         nargs="+",
         choices=[*METHODS, "none"],
-        default=METHODS,
+        default=[*OURS],
         metavar="METHOD",
-        help=f"any of {', '.join(METHODS)}, or none (default: all)",
+        help=f"any of {', '.join(METHODS)}, or none (default: gmdhgen's)",
     )
     parser.add_argument(
         "--budgets",
@@ -60,25 +57,18 @@ def _parser() -> argparse.ArgumentParser:
         default=BUDGETS,
         help="in cycles, for gmdhgen alone (default: all)",
     )
-    for flag, default in (
-        ("--results", "benchmarks/results/error_per_cycle.csv"),
-        ("--picture", "docs/design/benchmarks/error_per_cycle.png"),
-    ):
-        parser.add_argument(
-            flag, type=Path, default=CHECKOUT / default, metavar="FILE", help=f"default: {default}"
-        )
     return parser
 
 
-def _run(task: Task, methods: list[str], budgets: list[int], path: Path) -> None:
+def _run(task: Task, methods: list[str], budgets: list[int]) -> None:
     """Saves after each search, so that an interrupted run keeps what it finished."""
     for search, sharing in groupby(methods, lambda m: m if m in OURS else PEERS[m].search):
         print(f"{task.name}: {search}", file=sys.stderr)
-        group = list(sharing)
-        if search in OURS:
-            replace_results(path, task.name, group, [*run_ours(task, search, budgets)], budgets)
-        else:
-            replace_results(path, task.name, group, [*run_peers(task, group)])
+        if search not in OURS:
+            store_results(STORED, [*run_peers(task, list(sharing))])
+        # Only step tables have a use for so much flash, and they are for noisy rows.
+        elif not (search == "grow_32kb" and task.computed):
+            store_results(STORED, [*run_ours(task, search, budgets)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How far the estimates of cycles, flash and RAM lie above what each chip's simulator measures.
 
-    python -m benchmarks.estimates --seed 2 --cache FOLDER [--measured]
+    python -m benchmarks.estimates --cache FOLDER [--measured]
 
 The models are the shortlists of random fits. Each one's time is that of the slowest input that a
 search finds. FOLDER keeps the fits, and each measurement under a hash of its C: empty it after a
@@ -20,6 +20,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import astuple, replace
 
+from benchmarks.output import markdown, publish
 from benchmarks.random_fits import random_fit
 from gmdhgen.chips.target import load_target, shipped_names
 from gmdhgen.cost.estimate import Cost, for_chip, price
@@ -78,7 +79,7 @@ def case_of(label: str, model: ModelFile, folder: Path, is_measured: bool = Fals
     return Case(label, model, price(program, target), real, stated)
 
 
-def table_row(title: str, cases: list[Case]) -> str:
+def table_row(title: str, cases: list[Case]) -> list[object]:
     excess = np.array(
         [np.divide(astuple(c.estimate), np.maximum(astuple(c.real), 1)) for c in cases]
     )
@@ -87,7 +88,7 @@ def table_row(title: str, cases: list[Case]) -> str:
         spans = f"{column.min():.0%} to {column.max():.0%}"
         cells += [int((column < 0).sum()), f"{np.median(column):.1%}", spans]
     cells.append(int((excess[:, 2] < 1).sum()))
-    return "| " + " | ".join(map(str, cells)) + " |"
+    return cells
 
 
 def groups_of(model: ModelFile) -> list[str]:
@@ -101,20 +102,23 @@ def groups_of(model: ModelFile) -> list[str]:
     return [f"`{model.target.name}`", *(name for name, holds in kinds.items() if holds), "All"]
 
 
-def report(cases: list[Case]) -> None:
-    print("| Models | | Cycles: low | Median | Range | Flash: low | Median | Range | RAM: low |")
-    print("|---|" + "--:|" * 8)
+def report(cases: list[Case]) -> Iterator[str]:
     chips = [f"`{name}`" for name in shipped_names()]
     groups = {group for case in cases for group in groups_of(case.model)}
-    for group in sorted(groups, key=lambda g: (g == "All", g not in chips, g[0] != "`", g)):
-        print(table_row(group, [case for case in cases if group in groups_of(case.model)]))
+    heads = ["Models", "", "Cycles: low", "Median", "Range", "Flash: low", "Median", "Range"]
+    rows = [
+        table_row(group, [case for case in cases if group in groups_of(case.model)])
+        for group in sorted(groups, key=lambda g: (g == "All", g not in chips, g[0] != "`", g))
+    ]
+    yield 'The excess of the estimate over the measurement. "Low" counts estimates below it.'
+    yield markdown([*heads, "RAM: low"], rows)
     for label, model, estimate, real, _ in cases:
         if min(np.subtract(astuple(estimate), astuple(real))) < 0:
-            print(f"Low: {label}, {', '.join(groups_of(model)[:-1])}: {estimate} for {real}")
+            yield f"Low: {label}, {', '.join(groups_of(model)[:-1])}: {estimate} for {real}"
     if stated := [
         case.stated_cycles / case.real.cycles - 1 for case in cases if case.stated_cycles
     ]:
-        print(
+        yield (
             f"Measured times: {sum(each < 0 for each in stated)} of {len(stated)} are low. They "
             f"are {min(stated):.1%} to {max(stated):.1%} over, median {np.median(stated):.1%}."
         )
@@ -123,8 +127,8 @@ def report(cases: list[Case]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cache", type=Path, required=True, metavar="FOLDER")
-    parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--models", type=int, default=500, help="of all chips together")
+    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--models", type=int, default=130, help="of all chips together")
     parser.add_argument("--chips", nargs="+", choices=shipped_names(), default=shipped_names())
     parser.add_argument("--measured", action="store_true")
     options, cases = parser.parse_args(), []
@@ -135,7 +139,7 @@ def main() -> None:
                 cases.append(case_of(label, model, options.cache, options.measured))
         except ToolFailure as failure:
             print(f"{label} is left out on {model.target.name}: {failure}", file=sys.stderr)
-    report(cases)
+    publish("estimates", "Estimates over measurements", *report(cases))
 
 
 if __name__ == "__main__":

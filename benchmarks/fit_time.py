@@ -14,12 +14,18 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.comparison.tables import markdown
 from benchmarks.everyday.jobs import JOBS
+from benchmarks.output import markdown, publish
 from benchmarks.tasks import CHECKOUT, add_task_options, chosen_tasks
 
-GROUPS = ("command", "everyday", "tables", "rows", "rebuild")
-CYCLES = 8000
+GROUPS = {
+    "command": "The README's command",
+    "everyday": "Everyday jobs",
+    "tables": "The eight tasks",
+    "rows": "Ten times the rows",
+    "rebuild": "A rebuild with another limit",
+}
+CYCLES, RUNS = 8000, 3
 # The README's command, in flags that every release takes.
 COMMAND = (
     "--inputs=adc --target=uno --arithmetic=fixed16 --scale=adc=1 --scale=t_c=0.01 "
@@ -38,13 +44,13 @@ REBUILDS = {
 }
 # Either release runs this. A group's jobs share the process, so the first pays for the imports.
 FITTING = """
-import json, pickle, sys, time, warnings
+import json, os, pickle, sys, warnings
 import numpy, gmdhgen
 warnings.simplefilter("ignore")
 for given, options, test in pickle.load(sys.stdin.buffer):
-    start = time.process_time()
-    model = gmdhgen.fit(*given, target="atmega328p", on="host", **options)
-    seconds, result = time.process_time() - start, f"{model.figures()['cycles']} cycles"
+    start = sum(os.times()[:4])
+    model = gmdhgen.fit(*given, target="atmega328p", on="host", jobs=1, **options)
+    seconds, result = sum(os.times()[:4]) - start, f"{model.figures()['cycles']} cycles"
     if test:
         misses = model.predict(test[0]) - test[1]
         result = f"RRSE {numpy.sqrt(numpy.mean(misses**2)) / test[1].std():.3g}, {result}"
@@ -64,7 +70,8 @@ def build(python, folder, words, cache="off"):
 
 
 def command(python, folder):
-    return [(build(python, folder, f"ntc.csv {COMMAND}"), "")]
+    seconds = [build(python, folder, f"ntc.csv {COMMAND}") for _ in range(RUNS)]
+    return [(np.median(seconds), f"median of {RUNS}")]
 
 
 def rebuild(words, limit, first, second):
@@ -79,7 +86,7 @@ def rebuild(words, limit, first, second):
     return seconds, written[1] == written[2]
 
 
-def print_rebuilds():
+def publish_rebuilds():
     rows, totals = [], np.zeros(3)
     for name, job in REBUILDS.items():
         seconds, is_same = rebuild(*job)
@@ -87,8 +94,8 @@ def print_rebuilds():
         limit = "`{}` {}, then {}".format(*job[1:])
         rows.append([name, limit, *(f"{each:.1f}" for each in seconds), "yes" if is_same else "NO"])
     heading = ["Job", "Limit", "First build", "Rebuild", "With no cache", "Same bytes"]
-    share = totals[1] / totals[2]
-    print(f"{markdown(heading, rows)}\n\nrebuild: {share:.2f} of the time with no cache\n")
+    share = f"A rebuild takes {totals[1] / totals[2]:.2f} of the time with no cache."
+    publish("fit_time", GROUPS["rebuild"], markdown(heading, rows), share)
 
 
 def fits(python, folder, jobs):
@@ -130,7 +137,7 @@ def main():
     heading = ["Job", "Seconds", "Result", "Baseline's seconds", "Result"][: 1 + 2 * len(pythons)]
     for group in options.groups:
         if group == "rebuild":
-            print_rebuilds()
+            publish_rebuilds()
             continue
         jobs = {"README": None} if group == "command" else jobs_of(group, parser, options)
         found = []
@@ -144,7 +151,7 @@ def main():
         ]
         ours, *theirs = (sum(seconds for seconds, _ in each) for each in found)
         ratio = "".join(f", {ours / each:.2f} of the baseline's" for each in theirs)
-        print(f"{markdown(heading, rows)}\n\n{group}: {ours:.1f} s{ratio}\n", flush=True)
+        publish("fit_time", GROUPS[group], markdown(heading, rows), f"In all {ours:.1f} s{ratio}.")
 
 
 if __name__ == "__main__":

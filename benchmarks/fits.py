@@ -19,5 +19,7 @@ def write_rows(rows: Rows, path: Path) -> Path:
 def fit_rows(rows: Rows, target: str = "atmega328p", **options: object) -> gmdhgen.Model:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         return gmdhgen.fit(
-            write_rows(rows, Path(folder, "table.csv")), target=target, **{"on": "host"} | options
+            write_rows(rows, Path(folder, "table.csv")),
+            target=target,
+            **{"on": "host", "jobs": 1} | options,
         )

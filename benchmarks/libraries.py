@@ -1,11 +1,10 @@
 """gmdhgen against the routines of public libraries, on two simulated chips."""
 
 import argparse
-import csv
-import sys
 import tempfile
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
@@ -14,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import RESULTS, markdown, publish, read_rows, store_rows
 from gmdhgen.run.harness import Harness
 from gmdhgen.run.host import run_harness_on_host
 
 CHIPS = ("atmega328p", "cortex-m0plus")
 FLASH_ALLOWED, LEAST_FLASH, MOST_FLASH = 1.1, 512, 2048
+STORED = RESULTS / "libraries.csv"
 _CHECKED_ROWS = 2**20
 _SIGNED = (-32767, 32767)
 
@@ -142,6 +142,7 @@ def case(name, chip, folder):
             wrap={"y": job.turn} if job.turn else {},
             target=chip,
             on="target",
+            jobs=1,
             max_abs_error=job.limit,
             max_flash=flash,
         )
@@ -167,29 +168,39 @@ def case(name, chip, folder):
     }
 
 
+def summary(rows):
+    """Of every stored case, so that runs of single jobs add up."""
+    cells = {name: [] for name in JOBS}
+    for row in rows:
+        is_larger = int(row["bytes"]) > int(row["rival_bytes"])
+        cells[row["job"]] += [
+            "{rival}: {rival_cycles}, {rival_bytes}".format(**row),
+            ("{cycles}, **{bytes}**" if is_larger else "{cycles}, {bytes}").format(**row),
+        ]
+    heads = ["Cycles, bytes", *(f"{whose} `{chip}`" for chip in CHIPS for whose in ("On", "Ours,"))]
+    yield markdown(heads, [[name, *own] for name, own in cells.items() if len(own) == 4])
+    ratios = [int(row["cycles"]) / int(row["rival_cycles"]) for row in rows]
+    yield f"Ratio of cycles: geometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.2f}."
+    met = sum(row["met"] == "True" for row in rows)
+    yield f"Within the error and the flash: {met} of {len(rows)}."
+    scopes = Counter(row["scope"] for row in rows)
+    yield "The errors' scopes: " + ", ".join(f"{n} `{scope}`" for scope, n in scopes.items()) + "."
+    seconds = [int(row["fit_seconds"]) for row in rows]
+    yield f"CPU seconds a fit, without the compiler: {min(seconds)} to {max(seconds)}."
+
+
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.libraries", description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}")
     parser.add_argument("--chip", choices=CHIPS, help="only this one")
     parser.add_argument("--keep", metavar="FOLDER", help="where to leave the C")
-    parser.add_argument("--csv", metavar="FILE", help="where to write the results")
-    given, rows = parser.parse_args(), []
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in given.jobs or JOBS:
             for chip in [given.chip] if given.chip else CHIPS:
-                rows.append(case(name, chip, given.keep or folder))
-                print(*rows[-1].values(), file=sys.stderr)
-    print(markdown([*rows[0]], [[*map(str, row.values())] for row in rows]))
-    ratios = [row["cycles"] / row["rival_cycles"] for row in rows]
-    print(
-        f"\nRatio of cycles: geometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.2f}"
-    )
-    print(f"Within the error and the flash: {sum(row['met'] for row in rows)} of {len(rows)}")
-    if given.csv:
-        with Path(given.csv).open("w", newline="") as file:
-            writer = csv.DictWriter(file, rows[0], lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
+                store_rows(STORED, ["job", "chip"], [case(name, chip, given.keep or folder)])
+    parts = summary(read_rows(STORED))
+    publish("libraries", "Against libraries", *parts, command="python -m benchmarks.libraries")
 
 
 if __name__ == "__main__":

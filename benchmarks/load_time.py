@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 from openpyxl import Workbook
 
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 
 COLUMNS = 10
-RUNS = 3
 # A fresh process, so that the time includes importing the libraries that read tables.
 READER = """
 import sys, time
@@ -28,8 +27,7 @@ print(time.process_time() - start, peak, values.sum())
 
 def measured(form: str, path: Path, values: np.ndarray) -> list[str]:
     command = [sys.executable, "-c", READER, str(path)]
-    runs = [subprocess.check_output(command).split() for _ in range(RUNS)]
-    seconds, kilobytes, total = np.median(np.array(runs, float), axis=0)
+    seconds, kilobytes, total = map(float, subprocess.check_output(command).split())
     if not np.isclose(total, values[:, 1:].sum(), rtol=1e-12):
         sys.exit(f"{form}: misread")
     sizes = (path.stat().st_size / 1e6, kilobytes * 1024 / 1e6)
@@ -63,7 +61,8 @@ def main() -> None:
             sheet.append(row)
         book.save(path)
         table.append(measured("`.xlsx`", path, some))
-    print(markdown(["File", "Rows", "CPU seconds", "MB on disk", "MB of memory"], table))
+    heads = ["File", "Rows", "CPU seconds", "MB on disk", "MB of memory"]
+    publish("fit_time", "Reading a table", markdown(heads, table))
 
 
 if __name__ == "__main__":

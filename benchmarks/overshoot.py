@@ -1,19 +1,18 @@
 """How far beyond the data's range the output goes, anywhere in the box of the input ranges.
 
-Every point of each front is probed at all corners and at random points, and then by
-differential evolution. None of this shares code with the search's own guard.
+It reads the models that benchmarks.error_per_cycle has left. Every point of each shortlist is
+probed at all corners and at random points, and then by differential evolution. None of this shares
+code with the search's own guard.
 """
 
 import argparse
 import itertools
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from benchmarks.comparison.tables import markdown
-from benchmarks.fits import fit_rows
+from benchmarks.comparison.runs import kept_model
+from benchmarks.output import markdown, publish
 from benchmarks.tasks import Rows, add_task_options, chosen_tasks
 from gmdhgen.ir.program import Function
 from gmdhgen.ir.simulate import simulate
@@ -45,12 +44,11 @@ def main() -> None:
     add_task_options(parser)
     table = []
     for task in chosen_tasks(parser, parser.parse_args()):
-        with tempfile.TemporaryDirectory() as folder:
-            fit_rows(task.train, max_cycles=CYCLES).save(path := Path(folder, "model.json"))
-            front = read_model(path).front
+        front = read_model(kept_model(task, "grow", CYCLES)).front
         worst = max(reach(point.program.predict, task.train) for point in front)
         table.append([task.name, str(len(front)), f"{worst:.2f}"])
-    print(markdown(["Task", "Models", "Furthest, in ranges"], table))
+    heads = ["Task", "Models", "Furthest, in ranges"]
+    publish("errors", "Outputs where there are no rows", markdown(heads, table))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from gmdhgen.arrays import Floats
 from gmdhgen.formula.check import Finding, simulated
 from gmdhgen.formula.source import Source
@@ -102,7 +102,7 @@ def checked(formula: Callable[..., Any], model: ModelFile) -> tuple[Finding, Fin
             check.truth, start = truth, time.process_time()
             found.append(check.of(point, core, model.signature, model.budget, True))
             seconds.append(time.process_time() - start)
-    return found[0], found[1], seconds[1] - seconds[0]
+    return found[0], found[1], max(seconds[1] - seconds[0], 0)
 
 
 def main() -> None:
@@ -127,7 +127,7 @@ def main() -> None:
         row = [formula.__name__, kind, *(f"{each:.4g}" for each in (limit, *errors))]
         table.append([*row, f"`{proved.basis.scope}`", f"{seconds:.1f}"])
     heads = "Formula", "Inputs", "Limit", "Search alone", "Largest seen", "Stated", "Scope"
-    print(markdown([*heads, "Seconds"], table))
+    publish("errors", "Proved errors", markdown([*heads, "The proof's CPU seconds"], table))
 
 
 if __name__ == "__main__":

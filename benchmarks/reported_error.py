@@ -7,14 +7,14 @@ import warnings
 import numpy as np
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
 from benchmarks.fits import fit_rows
+from benchmarks.output import markdown, publish
 from benchmarks.tasks import COMPUTED, Rows, add_task_options, chosen_tasks
 
 CYCLES = 4000
-SAMPLES = 3
+SAMPLES = 1
 SAMPLE_ROWS = 100
-SENSORS = 9
+SENSORS = 4
 
 
 def bridge_sensor(seed: int) -> tuple[Rows, Rows]:
@@ -55,7 +55,8 @@ def main() -> None:
         table.append(
             [name, str(len(pairs)), *(f"{r:.2f}" for r in np.quantile(ratios, [0, 0.5, 1]))]
         )
-    print(markdown(["Table", "Fits", "Least", "Median", "Most"], table))
+    heads = ["Table", "Fits", "Least", "Median", "Most"]
+    publish("errors", "True over stated RMS error, in folds", markdown(heads, table))
 
 
 if __name__ == "__main__":

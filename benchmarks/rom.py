@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from gmdhgen.calibrate.probes import ordinary_pairs
 from gmdhgen.chips.target_file import find_source
 from gmdhgen.run.chip import run_with, toolchain_of
@@ -54,7 +54,7 @@ def main() -> None:
             counts = real.cycles.max(), ours.cycles.max(), differ.sum()
             table.append([f"`__{name}`", *means, *map(str, counts)])
     heads = ["Routine", "Usual cycles, GCC's", "Stand-in", "Most, GCC's", "Stand-in"]
-    print(markdown([*heads, "Results that differ"], table))
+    publish("rom", "Stand-ins", markdown([*heads, "Results that differ"], table))
 
 
 if __name__ == "__main__":

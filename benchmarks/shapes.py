@@ -6,8 +6,8 @@ import warnings
 import numpy as np
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
 from benchmarks.everyday.jobs import JOBS
+from benchmarks.output import markdown, publish
 
 PINS = {
     "charge": {"mv": {3000: 0, 4200: 100}},
@@ -55,7 +55,8 @@ def main():
         ]
         for name in parser.parse_args().jobs or JOBS
     ]
-    print(markdown(["Job", "`--no-auto-shape`: cycles, bytes", "No flag", "With pins"], rows))
+    heads = ["Job", "`--no-auto-shape`: cycles, bytes", "No flag", "With pins"]
+    publish("everyday", "Shapes", markdown(heads, rows))
 
 
 if __name__ == "__main__":

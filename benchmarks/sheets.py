@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
 from benchmarks.everyday.jobs import charge, dew_point, ntc
+from benchmarks.output import markdown, publish
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.exactness import exactness_of
 from gmdhgen.data.lattice import lattice_of
@@ -18,9 +18,9 @@ from gmdhgen.formula.interpolation import Interpolation
 
 # Where the budget is met, the true curve may be off by this many times the limit.
 GOAL = 1.2
-ROWS = (9, 17, 34)
+ROWS = (34,)
 # As shares of the output's span or, for a relative limit, of the reading.
-LIMITS = (0.01, 0.002)
+LIMITS = (0.01,)
 DIGITS = 5
 _TESTED = 2**16
 _LAST_DIGIT = 0.001
@@ -144,18 +144,22 @@ def kinked_outcome(seed):
     return share, asked in true_gaps if x.shape[1] == 1 else np.nan
 
 
-def print_kinked(seeds):
+def publish_kinked(seeds):
     shares, is_at_corner = np.array([*map(kinked_outcome, seeds)]).T
     over = [seed for seed, share in zip(seeds, shares, strict=True) if 1 + share > GOAL]
-    print(f"{len(over)} of {len(seeds)} could be over {GOAL} times a limit that is met: {over}.")
-    print(f"The worst: {1 + shares.max():.2f}.")
-    print(f"Rows are asked for in a corner's gap on {np.nanmean(is_at_corner):.0%} of the curves.")
+    publish(
+        "errors",
+        "Data sheets with corners",
+        f"{len(over)} of {len(seeds)} could be over {GOAL} times a limit that is met: {over}.",
+        f"The worst: {1 + shares.max():.2f}.",
+        f"Rows are asked for in a corner's gap on {np.nanmean(is_at_corner):.0%} of the curves.",
+    )
 
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.sheets", description=__doc__)
     parser.add_argument("curves", nargs="*", metavar="WORD", help="only curves with it in the name")
-    parser.add_argument("--effort", default="quick")
+    parser.add_argument("--effort", default="normal")
     parser.add_argument("--exact", action="store_true", default=None)
     parser.add_argument("--rows", type=int, nargs="+", default=ROWS)
     parser.add_argument("--limits", type=float, nargs="+", default=LIMITS)
@@ -164,7 +168,7 @@ def main():
     )
     options = vars(parser.parse_args())
     if count := options.pop("kinked"):
-        print_kinked(range(1000, 1000 + count))
+        publish_kinked(range(1000, 1000 + count))
         return
     cases = [*itertools.product(options.pop("rows"), options.pop("limits"))]
     words, table, met = options.pop("curves"), [], []
@@ -177,11 +181,13 @@ def main():
             met += [ratio] * figures["met"]
             text = f"{ratio:.2f}" if figures["met"] else "not met"
             table[-1].append(text + "*" * (not figures["exact"]))
-    print(markdown(["Sheet", *(f"{rows} rows, {share:.1%}" for rows, share in cases)], table))
-    print("\nThe true curve's largest miss, over the limit. * marks rows that were taken as noisy.")
-    print(
+    publish(
+        "errors",
+        "Data sheets",
+        "The true curve's largest miss, over the limit. * marks rows that were taken as noisy.",
+        markdown(["Sheet", *(f"{rows} rows, {share:.1%}" for rows, share in cases)], table),
         f"Met: {len(met)} of {len(table) * len(cases)}. The worst is {max(met, default=0):.2f}, "
-        f"and {sum(ratio > GOAL for ratio in met)} are over {GOAL}."
+        f"and {sum(ratio > GOAL for ratio in met)} are over {GOAL}.",
     )
 
 

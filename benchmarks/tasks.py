@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+OWN_DATA = CHECKOUT / "benchmarks" / "data"
+# The measured tables belong to others, so they are not in the project.
 DEFAULT_DATA = CHECKOUT.parent / "shared" / "data"
 
 COMPUTED = ("gas_z", "flow_correction", "thermocouple_k", "wet_bulb")
@@ -43,11 +45,16 @@ class Task:
 
     @property
     def train_path(self) -> Path:
-        return self.folder / f"{self.name}.train.csv"
+        return self._path("train")
 
     @property
     def test_path(self) -> Path:
-        return self.folder / f"{self.name}.test.csv"
+        return self._path("test")
+
+    def _path(self, part: str) -> Path:
+        if self.name == "gas_z":
+            return CHECKOUT / "examples" / ("gas_z.csv" if part == "train" else "gas_z.test.csv")
+        return (OWN_DATA if self.computed else self.folder) / f"{self.name}.{part}.csv"
 
     @cached_property
     def train(self) -> Rows:
@@ -64,7 +71,7 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=DEFAULT_DATA,
         metavar="FOLDER",
-        help="where the tables are (default: ../shared/data, from the checkout)",
+        help="where the measured tables are (default: ../shared/data, from the checkout)",
     )
     parser.add_argument(
         "--tasks",

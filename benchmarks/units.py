@@ -6,21 +6,16 @@ are read twice: with the sensor's noise, which no calibration removes, and witho
 
 import argparse
 import itertools
-import subprocess
-import sys
-import tempfile
-import time
 import warnings
 from collections.abc import Iterator
 from functools import reduce
-from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 from scipy.stats import gmean
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown, publish
 from benchmarks.sensors import Process, anywhere, grid, lot_columns
 from benchmarks.tasks import Rows
 from gmdhgen.calibrate.sample_models import sample_of
@@ -91,7 +86,7 @@ def one_lot(seed: int, units: int, arithmetic: str) -> Iterator[tuple[tuple, lis
     cycles = {shape: polynomial_cycles(shape, tests[0]) for shape in shapes(*GRIDS[0])}
     for budget in BUDGETS:
         options = {"per_unit": "serial", "max_cycles": budget, "arithmetic": arithmetic}
-        model = gmdhgen.fit(lot, target=CHIP, **options)
+        model = gmdhgen.fit(lot, target=CHIP, jobs=1, **options)
         for size in GRIDS:
             refits = [model.refit(*rows) for rows in points[size]]
             allowed = [shape for shape in shapes(*size) if cycles[shape] <= budget]
@@ -106,24 +101,10 @@ def one_lot(seed: int, units: int, arithmetic: str) -> Iterator[tuple[tuple, lis
             yield (budget, size), [ours.max(), best, *ratios, rejected]
 
 
-def refit_seconds() -> float:
-    """The whole command, at its quickest of five."""
-    example = Path(__file__).parent.parent / "examples/lot"
-    with tempfile.TemporaryDirectory() as folder:
-        gmdhgen.fit(example / "lot.csv", target=CHIP, per_unit="serial").save(f"{folder}/lot.json")
-        command = [sys.executable, "-m", "gmdhgen", "refit", f"{folder}/lot.json"]
-        command += [example / "unit.csv", "-o", f"{folder}/unit.json", f"--blob={folder}/unit.hex"]
-        starts = [time.perf_counter()]
-        for _ in range(5):
-            subprocess.run(command, check=True, capture_output=True)
-            starts.append(time.perf_counter())
-    return np.diff(starts).min()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--lots", type=int, default=6)
-    parser.add_argument("--units", type=int, nargs="+", default=[20, 6], help="in each lot")
+    parser.add_argument("--lots", type=int, default=2)
+    parser.add_argument("--units", type=int, nargs="+", default=[12], help="in each lot")
     parser.add_argument("--arithmetic", default="float32")
     options = parser.parse_args()
     warnings.simplefilter("ignore", gmdhgen.GmdhgenWarning)
@@ -139,8 +120,7 @@ def main() -> None:
             table.append([str(units), "{} x {}".format(*size), str(budget), *cells])
     names = ["Units in the lot", "Points", "Cycles", "Refit, kPa", "Polynomial, kPa", "Ratio"]
     names += ["In the worst lot", "Without noise", "True over stated", "Called far outside"]
-    print(markdown(names, table))
-    print(f"\nrefit: {refit_seconds():.2f} s")
+    publish("units", "Refits against polynomials", markdown(names, table))
 
 
 if __name__ == "__main__":

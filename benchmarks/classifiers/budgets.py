@@ -11,12 +11,11 @@ from statistics import fmean
 from unittest.mock import patch
 
 import numpy as np
-from joblib import Memory
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.classifiers.tables import CHIP, FOLDS, Arff, fit
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import RESULTS, markdown, read_rows, store_rows
 from gmdhgen.run.chip import run_harness
 from gmdhgen.selection.settling import Front
 from gmdhgen.trees.job import TreeSearch
@@ -24,6 +23,8 @@ from gmdhgen.trees.job import TreeSearch
 TIGHT, ROOMY = (150, 512), (2000, 4096)
 # Three folds inside each fit are the default only over 2000 rows, and save a third of the time.
 OPTIONS = {"family": None, "on": "target", "folds": 3}
+OURS, PEERS = RESULTS / "classifier_budgets.csv", RESULTS / "classifier_peers.csv"
+BUDGETS = ("In emlearn's cost", "In 150 cycles, 512 B", "In 2000 cycles, 4 KB")
 LEAVES = (3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 80)
 
 
@@ -107,33 +108,58 @@ def own_fold(path: Path, fold: int, limits: tuple[tuple[int, int], ...]) -> list
     return found
 
 
-def budgets(tables: dict[str, Arff], folder: Path | None) -> str:
-    """`folder` keeps each result, so that a run can go on where it stopped."""
-    kept = Memory(folder, verbose=0).cache
-    summary, details = {}, []
+def peers_of(name: str, path: Path) -> dict[str, str]:
+    """They do not change, so they are fitted only if the results lack them."""
+    if not any(row["table"] == name for row in read_rows(PEERS)):
+        found = *emlearn_tree(path), pruned_tree(path), *ensembles(path)
+        heads = "emlearn", "cycles", "bytes", "pruned", "forest", "boosting"
+        row = {head: round(value, 2) for head, value in zip(heads, found, strict=True)}
+        store_rows(PEERS, ["table"], [{"table": name} | row])
+    return next(row for row in read_rows(PEERS) if row["table"] == name)
+
+
+def own_rows(name: str, table: Arff) -> Iterator[dict]:
+    peer = peers_of(name, table.path)
+    limits = (int(peer["cycles"]), int(peer["bytes"])), TIGHT, ROOMY
+    folds = [own_fold(table.path, fold, limits) for fold in range(FOLDS)]
+    for budget, fits in zip(BUDGETS, zip(*folds, strict=True), strict=True):
+        kinds = [each["kind"] for each in fits]
+        yield {
+            "table": name,
+            "budget": budget,
+            "most_cycles": max(each["cycles"] for each in fits),
+            "most_bytes": max(each["flash_bytes"] for each in fits),
+            "chosen": " ".join(f"{kinds.count(kind)} {kind}" for kind in sorted({*kinds})),
+            "stated": f"{100 * fmean(each['accuracy'] for each in fits):.2f}",
+            "reached": f"{100 * sum(each['hits'] for each in fits) / len(table.coded[1]):.2f}",
+        }
+
+
+def budgets(tables: dict[str, Arff]) -> str:
     for name, table in tables.items():
-        accuracy, *cost = kept(emlearn_tree)(table.path)
-        limits = tuple(cost), TIGHT, ROOMY
-        folds = [kept(own_fold)(table.path, fold, limits) for fold in range(FOLDS)]
-        ours = []
-        for (cycles, flash), fits in zip(limits, zip(*folds, strict=True), strict=True):
-            ours.append(100 * sum(each["hits"] for each in fits) / len(table.coded[1]))
-            kinds = [each["kind"] for each in fits]
-            details.append(
-                [
-                    f"`{name}`",
-                    f"{cycles}, {flash}",
-                    ", ".join(str(max(f[key] for f in fits)) for key in ("cycles", "flash_bytes")),
-                    ", ".join(f"{kinds.count(kind)} {kind}" for kind in sorted({*kinds})),
-                    f"{100 * fmean(each['accuracy'] for each in fits):.2f}",
-                    f"{ours[-1]:.2f}",
-                ]
+        store_rows(OURS, ["table", "budget"], [*own_rows(name, table)])
+    stored, summary = read_rows(OURS), {}
+    for peer in read_rows(PEERS):
+        if own := {
+            row["budget"]: row["reached"] for row in stored if row["table"] == peer["table"]
+        }:
+            same, tight, roomy = map(own.get, BUDGETS)
+            row = (
+                same,
+                peer["emlearn"],
+                tight,
+                peer["pruned"],
+                roomy,
+                peer["forest"],
+                peer["boosting"],
             )
-        pruned, large = kept(pruned_tree)(table.path), kept(ensembles)(table.path)
-        summary[f"`{name}`"] = [ours[0], accuracy, ours[1], pruned, ours[2], *large, max(large)]
+            figures = [*map(float, row)]
+            summary[f"`{peer['table']}`"] = [*figures, max(figures[-2:])]
     summary["Mean"] = np.mean([*summary.values()], axis=0)
-    heads = ["Accuracy, %", "In emlearn's cost", "emlearn", "In 150 cycles, 512 B", "Pruned tree"]
-    heads += ["In 2000 cycles, 4 KB", "Forest", "Boosting", "The better"]
+    heads = ["Accuracy, %", BUDGETS[0], "emlearn", BUDGETS[1], "Pruned tree", BUDGETS[2]]
     rows = [[name, *(f"{value:.2f}" for value in row)] for name, row in summary.items()]
-    more = ["Table", "Cycles, bytes", "Most taken", "Chosen", "Stated, %", "Reached, %"]
-    return f"{markdown(heads, rows)}\n\n{markdown(more, details)}"
+    gaps = [float(row["stated"]) - float(row["reached"]) for row in stored]
+    return (
+        f"{markdown([*heads, 'Forest', 'Boosting', 'The better'], rows)}\n\n"
+        f"The stated accuracy less that reached: {min(gaps):+.1f} to {max(gaps):+.1f} points."
+    )

@@ -23,7 +23,8 @@ FOLDS = 10
 
 def fit(path: Path, **options: object) -> gmdhgen.Model:
     with warnings.catch_warnings(action="ignore", category=gmdhgen.GmdhgenWarning):
-        return gmdhgen.fit(path, **{"family": "bayes", "on": "host", "target": CHIP} | options)
+        usual = {"family": "bayes", "on": "host", "target": CHIP, "jobs": 1}
+        return gmdhgen.fit(path, **usual | options)
 
 
 @dataclass(frozen=True)

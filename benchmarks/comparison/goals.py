@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 from benchmarks.comparison.methods import OURS, PEERS, TITLES
 from benchmarks.comparison.results import Case, Reference, Result
-from benchmarks.comparison.tables import markdown
+from benchmarks.output import markdown
 from benchmarks.peers.variant import BUDGETS, SMALL_FLASH
 from benchmarks.tasks import COMPUTED, MEASURED
 
@@ -34,24 +34,18 @@ def goals_table(results: list[Result], references: dict[Case, Reference]) -> str
     here, small_here = best_peers(results), best_peers(results, SMALL_FLASH)
     best = {case: row.best_peer_rrse for case, row in references.items()}
     small = {case: row.best_4kb_rrse for case, row in references.items()}
-    prototype = {case: row.term_growth_rrse for case, row in references.items()}
     comparisons = [
-        ("Computed: the best peer, ours or the reference", COMPUTED, _lower(here, best), "0.12"),
-        ("Computed: the reference's best peer", COMPUTED, best, ""),
-        ("Computed: the reference's term growth", COMPUTED, prototype, ""),
-        ("Measured: the best peer within 4 KB", MEASURED, _lower(small_here, small), "1.00"),
-        ("Measured: the reference's best within 4 KB", MEASURED, small, ""),
-        ("Measured: the best peer of any size", MEASURED, _lower(here, best), ""),
-        ("Measured: the reference's term growth", MEASURED, prototype, ""),
+        ("Computed: the best peer, ours or the reference", COMPUTED, _lower(here, best)),
+        ("Measured: the best peer within 4 KB", MEASURED, _lower(small_here, small)),
+        ("Measured: the best peer of any size", MEASURED, _lower(here, best)),
     ]
     rows = [
-        [title, *(_mean_ratio(errors, peers, tasks) for errors in ours.values()), goal]
-        for title, tasks, peers, goal in comparisons
+        [title, *(_mean_ratio(errors, peers, tasks) for errors in ours.values())]
+        for title, tasks, peers in comparisons
     ]
     rises = (f"{worst_rise(errors):.1%}" if errors else "-" for errors in ours.values())
-    rows.append(["Worst rise of the error with a larger budget", *rises, "5%"])
-    header = ["Geometric mean of test RRSE over", *(TITLES[m] for m in OURS), "Goal for grow"]
-    return markdown(header, rows)
+    rows.append(["Worst rise of the error with a larger budget", *rises])
+    return markdown(["Geometric mean of test RRSE over", *(TITLES[m] for m in OURS)], rows)
 
 
 def _lower(first: dict[Case, float], second: dict[Case, float]) -> dict[Case, float]:

@@ -11,7 +11,8 @@ class Peer:
     most_flash: int = CHIP_FLASH
 
 
-OURS = ("grow", "layered")
+# The options beside the limit on cycles.
+OURS = {"grow": {}, "grow_32kb": {"max_flash": CHIP_FLASH}, "layered": {"method": "layered"}}
 PEERS = {
     "polynomial": Peer("polynomial"),
     "lookup": Peer("lookup", SMALL_FLASH),
@@ -27,6 +28,7 @@ METHODS = (*OURS, *PEERS)
 
 TITLES = {
     "grow": "Grow",
+    "grow_32kb": "Grow, `--max-flash 32KB`",
     "layered": "Layered",
     "polynomial": "Sparse polynomial",
     "lookup": "Lookup table",

@@ -13,10 +13,10 @@ from threadpoolctl import threadpool_limits
 
 import gmdhgen
 from benchmarks.comparison.choice import Measurement, choose
-from benchmarks.comparison.methods import PEERS
+from benchmarks.comparison.methods import OURS, PEERS
 from benchmarks.comparison.results import Result
 from benchmarks.peers.variant import BUDGETS, CHIP_FLASH, NAME, Variant
-from benchmarks.tasks import Rows, Task
+from benchmarks.tasks import CHECKOUT, Rows, Task
 from gmdhgen.run.chip import run_on_chip
 from gmdhgen.run.toolchain import ToolFailure
 
@@ -24,11 +24,18 @@ TARGET = "atmega328p"
 SCREENING_ROWS = 100
 
 
+def kept_model(task: Task, method: str, budget: int) -> Path:
+    return CHECKOUT / "build" / "benchmarks" / f"{task.name}.{method}.{budget}.json"
+
+
 def run_ours(task: Task, method: str, budgets: list[int]) -> Iterator[Result]:
     for budget in budgets:
-        start = time.perf_counter()
-        model = gmdhgen.fit(task.train_path, target=TARGET, max_cycles=budget, method=method)
-        seconds = time.perf_counter() - start
+        start = time.process_time()
+        model = gmdhgen.fit(
+            task.train_path, target=TARGET, max_cycles=budget, jobs=1, **OURS[method]
+        )
+        seconds = time.process_time() - start
+        model.save(kept_model(task, method, budget))
         yield _result(task, budget, method, simulate_model(model, task.test), seconds, "")
 
 
@@ -44,10 +51,10 @@ def run_peers(task: Task, methods: list[str]) -> Iterator[Result]:
     # Importing emlearn makes NumPy raise on every underflow; leaving the block undoes that.
     with np.errstate():
         search = import_module(f"benchmarks.peers.{PEERS[methods[0]].search}").search
-    start = time.perf_counter()
+    start = time.process_time()
     with threadpool_limits(1):
         variants = list(search(task.train, task.test))
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     simulator = _VariantSimulator(task.test)
     for method in methods:
         own = [variant for variant in variants if variant.method == method]

@@ -4,6 +4,7 @@ from statistics import median
 
 from benchmarks.comparison.methods import METHODS, TITLES
 from benchmarks.comparison.results import Case, Reference, Result
+from benchmarks.output import markdown
 
 
 def error_table(results: list[Result], references: dict[Case, Reference]) -> str:
@@ -28,15 +29,8 @@ def cost_table(results: list[Result]) -> str:
     rows = []
     for method in _methods_present(results):
         own = [result for result in results if result.method == method]
-        flash, seconds = median(r.flash_bytes for r in own), median(r.fit_seconds for r in own)
-        rows.append([TITLES[method], f"{flash:.0f}", f"{seconds:.1f}"])
-    return markdown(["Method", "Median flash, bytes", "Median fit, s"], rows)
-
-
-def markdown(header: list[str], rows: list[list[str]]) -> str:
-    lines = ["| " + " | ".join(cells) + " |" for cells in [header, *rows]]
-    lines.insert(1, "|---|" + "--:|" * (len(header) - 1))
-    return "\n".join(lines)
+        rows.append([TITLES[method], f"{median(r.flash_bytes for r in own):.0f}"])
+    return markdown(["Method", "Median flash, bytes"], rows)
 
 
 def _methods_present(results: list[Result]) -> list[str]:

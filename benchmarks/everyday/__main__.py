@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-import time
 import warnings
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -10,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 import gmdhgen
-from benchmarks.comparison.tables import markdown
 from benchmarks.everyday import conventional
 from benchmarks.everyday.jobs import JOBS
+from benchmarks.output import markdown, publish
 from gmdhgen.data.dataset import sample_indices
 from gmdhgen.emit.pieces import pieces_text
 from gmdhgen.run.chip import run_harness
@@ -45,15 +44,14 @@ def measured(job, sources, entry):
 
 
 def fitted(job, **options):
-    """The figures, the CPU seconds of the fit, and what the model is."""
-    start, types = time.process_time(), job.types | {"y": "int16"}
+    """The figures, and what the model is."""
+    types = job.types | {"y": "int16"}
     with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
         model = gmdhgen.fit(job.table(), target=CHIP, types=types, **job.options(), **options)
-        seconds = time.process_time() - start
         sources = {path.name: path.read_text() for path in model.export(folder, "m")}
     point = model._file.point
     text = pieces_text(*point.program.core.tables) if point.network.is_plain_table else "a network"
-    return measured(job, sources, "m_eval"), seconds, text
+    return measured(job, sources, "m_eval"), text
 
 
 def main():
@@ -67,18 +65,20 @@ def main():
             if theirs.error > job.limit:
                 raise SystemExit(f"{name}: the table {table.description} is off by {theirs.error}")
             allowed = int(FLASH_ALLOWED * theirs.flash)
-            ours, seconds, text = fitted(job, max_flash=allowed)
+            ours, text = fitted(job, max_flash=allowed, jobs=1)
             ratios.append(ours.cycles / theirs.cycles)
             kept.append(ours.error <= job.limit and ours.flash <= allowed)
             figures = *theirs[1:], *ours[1:], f"{ratios[-1]:.2f}", f"{ours.error / job.limit:.2f}"
             text += " (NOT MET)" * (not kept[-1])
-            rows.append([name, table.description, *map(str, figures), f"{seconds:.0f}", text])
+            rows.append([name, table.description, *map(str, figures), text])
     heading = ["Job", "Table", "Cycles", "Bytes", "Our cycles", "Bytes", "Ratio", "Error / limit"]
-    print(markdown([*heading, "Fit, s", "Model"], rows))
-    print(
-        f"\nRatio of cycles: geometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.2f}"
+    publish(
+        "everyday",
+        "Against conventional tables",
+        markdown([*heading, "Model"], rows),
+        f"Ratio of cycles: geometric mean {geometric_mean(ratios):.3f}, worst {max(ratios):.2f}.",
+        f"Within the error limit and {FLASH_ALLOWED} times the flash: {sum(kept)} of {len(kept)}.",
     )
-    print(f"Within the error limit and {FLASH_ALLOWED} times the flash: {sum(kept)} of {len(kept)}")
 
 
 if __name__ == "__main__":

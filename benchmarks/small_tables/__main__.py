@@ -1,10 +1,9 @@
 """Small measured tables: our error on fresh rows over the best peer's, all within 4 KB.
 
-Fits what the results lack, with default flags, and prints the figures as Markdown.
+A peer is fitted only if the results lack it. The summary is of every stored fit.
 """
 
 import argparse
-import csv
 import time
 from collections.abc import Iterator
 from itertools import product
@@ -14,16 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.comparison.tables import markdown
 from benchmarks.fits import fit_rows
+from benchmarks.output import RESULTS, markdown, publish, read_rows, store_rows
 from benchmarks.peers.variant import BUDGETS, SMALL_FLASH
 from benchmarks.small_tables.peers import peer_errors
 from benchmarks.small_tables.rigs import RIGS
-from benchmarks.tasks import CHECKOUT, DEFAULT_DATA, Rows, Task
+from benchmarks.tasks import DEFAULT_DATA, Rows, Task
 
 SAMPLES = {"concrete": 300, "airfoil": 400, "power_plant": 200, "co_sensor": 150}
 TABLES = [*RIGS, *SAMPLES]
 OURS = "gmdhgen"
+STORED = RESULTS / "small_tables.csv"
 
 
 class Result(NamedTuple):
@@ -56,16 +56,19 @@ def ours(train: Rows, test: Rows, budget: int) -> tuple[float, ...]:
     return rrse, rrse, *(each / test.y.std() for each in stated), round(seconds, 1)
 
 
-def stored(path: Path) -> list[Result]:
-    rows = [*csv.reader(path.read_text().splitlines())][1:] if path.exists() else []
-    types = Result.__annotations__.values()
-    return [Result(*(type(cell) for type, cell in zip(types, row, strict=True))) for row in rows]
+def stored() -> list[Result]:
+    return [
+        Result(**{name: type(row[name]) for name, type in Result.__annotations__.items()})
+        for row in read_rows(STORED)
+    ]
 
 
-def store(path: Path, new: list[Result]) -> None:
-    rows = [Result._fields, *sorted([*stored(path), *new])]
-    cells = ([f"{c:.4g}" if isinstance(c, float) else str(c) for c in row] for row in rows)
-    path.write_text("".join(",".join(row) + "\n" for row in cells))
+def store(new: list[Result]) -> None:
+    rows = (
+        {name: f"{c:.4g}" if isinstance(c, float) else c for name, c in each._asdict().items()}
+        for each in new
+    )
+    store_rows(STORED, Result._fields[:4], rows)
 
 
 def report(results: list[Result]) -> Iterator[str]:
@@ -84,16 +87,17 @@ def report(results: list[Result]) -> Iterator[str]:
         return geometric_mean(ratios or [np.nan])
 
     names = [name for name in TABLES if any(case[0] == name for case in peers)]
+    budgets = sorted({budget for *_, budget in fits})
     if not names:
         return
     yield markdown(
-        ["Over the best peer", *map(str, BUDGETS), "Peers picked on the fresh rows"],
+        ["Over the best peer", *map(str, budgets), "Peers picked on the fresh rows"],
         [
             [
                 name,
                 *(
                     f"{r:.2f}"
-                    for r in [*(ratio("rrse", name, b) for b in BUDGETS), ratio("least", name)]
+                    for r in [*(ratio("rrse", name, b) for b in budgets), ratio("least", name)]
                 ),
             ]
             for name in names
@@ -105,44 +109,34 @@ def report(results: list[Result]) -> Iterator[str]:
         if (doubled := fits.get((table, seed, 2 * budget)))
     ]
     optimism = [fit.rrse / fit.stated for fit in fits.values()]
-    figures = [
-        ("Error over the best peer's, geometric mean", ratio("rrse"), "0.85"),
-        ("The same, with the peers picked on the fresh rows", ratio("least"), ""),
-        ("The worst table", max(ratio("rrse", name) for name in names), "1.15"),
-        ("The largest rise when the budget doubles", max(rises, default=np.nan), "0.05"),
-        ("True over stated RMS error, median", np.median(optimism), "0.9 to 1.1"),
-        ("The same, nine fits in ten", np.quantile(optimism, 0.9), "1.3"),
-        (
-            "Share within the cautious end",
-            np.mean([f.rrse <= f.cautious for f in fits.values()]),
-            "",
-        ),
-        ("CPU seconds a fit, median", np.median([f.cpu_seconds for f in fits.values()]), ""),
-    ]
-    rows = [[title, f"{value:.3g}", goal] for title, value, goal in figures]
-    yield markdown([f"Of {len(fits)} fits", "Measured", "Goal"], rows)
+    figures = {
+        "Error over the best peer's, geometric mean": ratio("rrse"),
+        "The same, with the peers picked on the fresh rows": ratio("least"),
+        "The worst table": max(ratio("rrse", name) for name in names),
+        "The largest rise when the budget doubles": max(rises, default=np.nan),
+        "True over stated RMS error, median": np.median(optimism),
+        "The same, nine fits in ten": np.quantile(optimism, 0.9),
+        "Share within the upper limit": np.mean([f.rrse <= f.cautious for f in fits.values()]),
+    }
+    rows = [[title, f"{value:.3g}"] for title, value in figures.items()]
+    yield markdown([f"Of {len(fits)} fits", ""], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.small_tables", description=__doc__)
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, metavar="FOLDER")
     parser.add_argument("--tables", nargs="*", choices=TABLES, default=TABLES, metavar="TABLE")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
-    parser.add_argument("--budgets", type=int, nargs="*", choices=BUDGETS, default=BUDGETS)
-    results = CHECKOUT / "benchmarks/results/small_tables.csv"
-    parser.add_argument("--results", type=Path, default=results, metavar="FILE")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1], help="0 guided the design")
+    parser.add_argument("--budgets", type=int, nargs="*", choices=BUDGETS, default=BUDGETS[:2])
     options = parser.parse_args()
     for seed, name in product(options.seeds, options.tables):
         train, test = tables_of(name, seed, options.data)
-        done = [each for each in stored(options.results) if each[:2] == (name, seed)]
-        if all(each.method == OURS for each in done):
-            store(options.results, [Result(name, seed, *row) for row in peer_errors(train, test)])
+        if all(each.method == OURS for each in stored() if each[:2] == (name, seed)):
+            store([Result(name, seed, *row) for row in peer_errors(train, test)])
         for budget in options.budgets:
-            if not any(each[2:4] == (OURS, budget) for each in done):
-                store(
-                    options.results, [Result(name, seed, OURS, budget, *ours(train, test, budget))]
-                )
-    print(*report(stored(options.results)), sep="\n\n")
+            store([Result(name, seed, OURS, budget, *ours(train, test, budget))])
+    command = "python -m benchmarks.small_tables"
+    publish("small_tables", "Small measured tables", *report(stored()), command=command)
 
 
 if __name__ == "__main__":

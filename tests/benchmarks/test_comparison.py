@@ -1,8 +1,9 @@
 import pytest
 
+from benchmarks import output
 from benchmarks.comparison.choice import Measurement, choose
 from benchmarks.comparison.goals import goals_table, worst_rise
-from benchmarks.comparison.results import Reference, Result, read_results, replace_results
+from benchmarks.comparison.results import Reference, Result, read_results, store_results
 from benchmarks.comparison.tables import error_table
 from benchmarks.peers.variant import Variant
 
@@ -27,10 +28,18 @@ def test_choice_follows_measured_costs_not_rough_ones():
 def test_a_rerun_replaces_only_its_own_rows(tmp_path):
     path = tmp_path / "results.csv"
     others = [result("gas_z", "lookup", 0.2), result("airfoil", "grow", 0.3)]
-    replace_results(path, "airfoil", ["grow"], others[1:])
-    replace_results(path, "gas_z", ["grow", "lookup"], [result("gas_z", "grow", 0.1), others[0]])
-    replace_results(path, "gas_z", ["grow"], [result("gas_z", "grow", 5e-7)])
+    store_results(path, others[1:])
+    store_results(path, [result("gas_z", "grow", 0.1), others[0]])
+    store_results(path, [result("gas_z", "grow", 5e-7)])
     assert read_results(path) == [result("gas_z", "grow", 5e-7), *others]
+
+
+def test_a_rerun_replaces_only_its_own_section(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "RESULTS", tmp_path)
+    for title, text in (("A", "old"), ("B", "other"), ("A", "new")):
+        output.publish("page", title, text, command="c")
+    expected = "## A\n\nFrom `c`.\n\nnew\n\n## B\n\nFrom `c`.\n\nother\n"
+    assert (tmp_path / "page.md").read_text() == expected
 
 
 def test_goals_take_the_better_peer_and_respect_the_flash_limit():
@@ -43,7 +52,7 @@ def test_goals_take_the_better_peer_and_respect_the_flash_limit():
         result("airfoil", "boosting", 0.1, flash=30000),
         result("airfoil", "boosting_4kb", 0.4),
     ]
-    references = {(t, 4000): Reference(t, 4000, 0.08, 0.5, 1) for t in ("gas_z", "wet_bulb")}
+    references = {(t, 4000): Reference(t, 4000, 0.08, 0.5) for t in ("gas_z", "wet_bulb")}
     table = goals_table(results, references)
     assert "ours or the reference | 0.250 (2 of 12 cases)" in table  # sqrt(1/2 * 1/8)
     assert "the best peer within 4 KB | 0.750 (1 of 12 cases)" in table
