@@ -23,7 +23,7 @@ TABLE is a CSV or .xlsx file, or a formula in Python or C, as in ntc.py:t_c.
   --help-all             all the other flags
 
   gmdhgen {command} ntc.csv --target uno --max-abs-error 0.1{output}
-  gmdhgen {command} gamma.py:duty --target uno --range level=0:255 \\
+  gmdhgen {command} gamma.py --target uno --range level=0:255 \\
       --scale level=1 --scale duty=1 --max-abs-error 1{output}
 """
 _OWN = {

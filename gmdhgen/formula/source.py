@@ -1,5 +1,6 @@
 """Names a formula: FILE:FUNCTION, or a Python callable. Only `opened` runs any of it."""
 
+import ast
 import hashlib
 import math
 import os
@@ -76,10 +77,24 @@ def formula_in(given: object) -> Source | None:
     if callable(given) and not hasattr(given, "columns"):
         name = getattr(given, "__name__", "")
         return Source(name if name.isidentifier() else "y", target=given)
-    if not isinstance(given, str | os.PathLike) or os.path.exists(given):  # noqa: PTH110
+    if not isinstance(given, str | os.PathLike):
         return None
+    if os.path.exists(given):  # noqa: PTH110
+        return _lone_function(Path(given))
     source = Source.parsed(os.fspath(given))
     return source if source and source.path and source.path.suffix else None
+
+
+def _lone_function(path: Path) -> Source | None:
+    """A Python file stands for its function, if only one is public."""
+    if path.suffix.lower() != ".py":
+        return None
+    try:
+        body = ast.parse(read_bytes(path)).body
+    except (SyntaxError, ValueError) as error:
+        raise GmdhgenError(f"{path}: not valid Python: {error}") from error
+    names = {s.name for s in body if isinstance(s, ast.FunctionDef) and s.name[0] != "_"}
+    return Source(names.pop(), path) if len(names) == 1 else None
 
 
 def file_of(table: Path) -> Path:
