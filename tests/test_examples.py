@@ -25,9 +25,10 @@ def test_an_edit_voids_the_figures_of_every_shipped_model(path, tmp_path):
     assert gmdhgen.load(tmp_path / "edited.json").figures()["void"]
 
 
-def test_the_generated_example_is_current(tmp_path):
-    """To refresh it: gmdhgen export examples/generated/gas_z.json --out-dir examples/generated"""
-    for path in gmdhgen.load(GENERATED / "gas_z.json").export(tmp_path):
+@pytest.mark.parametrize("name", ["gas_z", "ntc"])
+def test_the_generated_example_is_current(name, tmp_path):
+    """To refresh it: gmdhgen export examples/generated/NAME.json --out-dir examples/generated"""
+    for path in gmdhgen.load(GENERATED / f"{name}.json").export(tmp_path):
         assert path.read_text() == (GENERATED / path.name).read_text()
 
 

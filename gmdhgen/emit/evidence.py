@@ -48,7 +48,7 @@ def _figure(name: str, reached: float, limit: float | None, text: Callable[[floa
 def _mean(
     name: str, reached: float, limit: float | None, text: Callable[[float], str], margin: float
 ) -> Figure:
-    """The limit is held against the cautious end."""
+    """The limit is held against the upper confidence limit."""
     figure = _figure(name, reached * (1 + margin), limit, text)
     return figure._replace(reached=f"{text(reached)} or up to " * bool(margin) + figure.reached)
 

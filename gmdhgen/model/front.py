@@ -36,7 +36,7 @@ class Errors(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def caution(self) -> float:
-        """The factor from the RMSE, or the RRSE, to its cautious end."""
+        """The factor from the RMSE, or the RRSE, to its upper confidence limit."""
         return 1 + (self.margin or 0)
 
     @property
