@@ -128,7 +128,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cache", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--seed", type=int, default=3)
-    parser.add_argument("--models", type=int, default=130, help="of all chips together")
+    parser.add_argument("--models", type=int, default=104, help="of all chips together")
     parser.add_argument("--chips", nargs="+", choices=shipped_names(), default=shipped_names())
     parser.add_argument("--measured", action="store_true")
     options, cases = parser.parse_args(), []

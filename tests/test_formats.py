@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,13 @@ import pytest
 from intelhex import IntelHex
 
 import gmdhgen
+from gmdhgen.chips.target import load_target
+from gmdhgen.ir.operations import OPERATIONS
 from gmdhgen.recipe import read_recipe
 from tests.support import ROOT, read_table
 
 SAMPLES = ROOT / "tests/formats"
+RELEASE = SAMPLES / "release-0.3.0"
 
 
 @pytest.mark.parametrize(
@@ -67,10 +71,11 @@ def test_a_stored_model_opens_whole_and_keeps_its_listings(tmp_path, name):
     assert (tmp_path / "again.json").read_text() == (SAMPLES / f"{name}.json").read_text()
 
 
-def test_a_stored_recipe_with_every_key_means_what_it_did(monkeypatch):
+@pytest.mark.parametrize("name", ["recipe-v1", "recipe-0.3.0"])
+def test_a_stored_recipe_with_every_key_means_what_it_did(monkeypatch, name):
     monkeypatch.chdir(SAMPLES)
-    models = read_recipe(Path("recipe-v1.toml")).models
-    stored = json.loads(Path("recipe-v1.settings.json").read_text())
+    models = read_recipe(Path(f"{name}.toml")).models
+    stored = json.loads(Path(f"{name}.settings.json").read_text())
     assert json.loads(json.dumps(models, default=Path.as_posix)) == stored
 
 
@@ -94,3 +99,34 @@ def test_a_stored_unit_with_implied_shapes_keeps_its_answers_and_its_blob(tmp_pa
     assert model.blob().hex() == (SAMPLES / "blobs-shapes-v1.txt").read_text().split()[1]
     model.save(tmp_path / "again.json")
     assert (tmp_path / "again.json").read_text() == (SAMPLES / "shapes-v1.json").read_text()
+
+
+@pytest.mark.filterwarnings("ignore::gmdhgen.GmdhgenWarning")
+@pytest.mark.parametrize("name", ["cam", "decay", "flow", "gauge", "ripple", "root"])
+def test_a_model_of_0_3_0_opens_whole_and_answers_as_its_c_did(tmp_path, name):
+    model = gmdhgen.load(sample := RELEASE / f"{name}.json")
+    x, answers = read_table(RELEASE / f"{name}.answers.csv")
+    assert model.met
+    assert np.array_equal(model.predict(x), answers.astype(np.float32))
+    model.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == sample.read_text()
+
+
+@pytest.mark.filterwarnings("ignore::gmdhgen.GmdhgenWarning")
+def test_a_model_of_0_3_0_keeps_its_blob():
+    blobs = dict(map(str.split, (RELEASE / "blobs.txt").read_text().splitlines()))
+    found = {
+        name: gmdhgen.load(RELEASE / f"{name}.json").blob().hex() for name in ("flow", "decay")
+    }
+    assert found == blobs
+
+
+def test_the_target_files_of_0_3_0_still_load():
+    board, calibrated = (load_target(str(RELEASE / f"{n}.toml")) for n in ("board", "calibrated"))
+    assert (board.clock_hz, board.offers("fixed16"), board.offers("fixed32")) == (48e6, True, False)
+    assert (calibrated.clock_hz, round(calibrated.t_mul)) == (64e6, 1)
+
+
+def test_every_operation_has_a_sample():
+    texts = "".join(path.read_text() for path in SAMPLES.rglob("*.json"))
+    assert set(OPERATIONS) - set(re.findall(r'"v\d+: \w+ = (\w+)', texts)) == set()
