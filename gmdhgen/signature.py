@@ -1,6 +1,7 @@
 """The caller's contract: what goes into a model, in which order, and what comes out."""
 
 import math
+from functools import cached_property
 from typing import Annotated, Literal, cast
 
 import numpy as np
@@ -115,7 +116,7 @@ class Implied(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         return Shape(self.rising, self.falling).directions
 
 
-class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, dict=True):
     name: str
     observed: Range
     declared: Range | None = None
@@ -211,7 +212,7 @@ class Column(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     def counts_per_unit(self) -> float:
         return single(1 / self.step)
 
-    @property
+    @cached_property
     def count_range(self) -> tuple[int, int]:
         low, high = self.counts_of(np.array(self.range, float)).tolist()
         return low, high

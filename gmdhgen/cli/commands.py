@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -36,6 +37,7 @@ class _Parser(argparse.ArgumentParser):
         raise GmdhgenError(f"{message} (see {self.prog} --help)")
 
 
+@cache
 def parser() -> argparse.ArgumentParser:
     root = _Parser(
         prog="gmdhgen",

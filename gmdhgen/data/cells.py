@@ -243,7 +243,12 @@ def _decimal_mark(
 ) -> str | None:
     """The mark that most fractions have. 1,234 and 1.234 count only if there is no other."""
     marked = (cell.strip() for cell in block if "." in cell or "," in cell)
-    fractions = [m for m in map(_FRACTION.fullmatch, marked) if m and _DRESSED.fullmatch(m[0])]
+    found = (m for m in map(_FRACTION.fullmatch, marked) if m and _DRESSED.fullmatch(m[0]))
+    fractions, has_commas = [], "," in "".join(block)
+    for match in found:
+        if not (has_commas or _LIKE_THOUSANDS.fullmatch(match[0])):
+            return "."
+        fractions.append(match)
     sure = Counter(match[1] for match in fractions if not _LIKE_THOUSANDS.fullmatch(match[0]))
     if sure or not fractions:
         return max(sure, key=sure.__getitem__, default=None)

@@ -1,14 +1,16 @@
 """The Jinja environment over the shipped templates, and over a user's own."""
 
+import marshal
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
+import jinja2
 from jinja2 import (
     BaseLoader,
     ChoiceLoader,
@@ -19,6 +21,7 @@ from jinja2 import (
     TemplateNotFound,
 )
 
+from gmdhgen.cache import cached_by
 from gmdhgen.errors import GmdhgenError, suggestion
 from gmdhgen.files import PathLike
 
@@ -117,18 +120,28 @@ class _OwnLoader(FileSystemLoader):
             raise GmdhgenError(f"{path}: not UTF-8 text") from None
 
 
+class _Environment(Environment):
+    def compile(self, source, name=None, *more, **named):  # type: ignore[no-untyped-def]
+        """Compiling takes far longer than rendering, so it is kept for the next command."""
+        compiled = partial(super().compile, source, name, *more, **named)
+        key = "template", jinja2.__version__, source, name, more, named
+        return marshal.loads(cached_by(key, lambda: marshal.dumps(compiled())))
+
+
 @cache
 def _environment(folder: Path | None) -> Environment:
     shipped = FileSystemLoader(SHIPPED)
     loaders: list[BaseLoader] = [shipped, PrefixLoader({"gmdhgen": shipped})]
     if folder is not None:
         loaders.insert(0, _OwnLoader(folder, encoding="utf-8-sig"))
-    return Environment(
+    return _Environment(
         loader=ChoiceLoader(loaders),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        # A command runs each template about once.
+        optimized=False,
         # A cached template would hide an override that was added since.
         cache_size=400 if folder is None else 0,
     )

@@ -1,4 +1,4 @@
-"""Where to sample a formula: corners, edges and faces of the ranges, and Sobol points inside."""
+"""Where to sample a formula: corners, edges and faces of the ranges, and Halton points inside."""
 
 import itertools
 import math
@@ -104,13 +104,13 @@ def design(axes: Sequence[Axis], rows: int, seed: int) -> Floats:
     # One input is free along an edge, and all but one on a face.
     for free in sorted({1, inputs - 1} - {0, inputs}):
         parts.append(_boundary(inputs, free, rows // _ROWS_PER_BOUNDARY_POINT, random))
-    parts.append(_sobol(inputs, rows - sum(map(len, parts)), random))
+    parts.append(_halton(inputs, rows - sum(map(len, parts)), random))
     return points_at(axes, np.vstack(parts))
 
 
 def inside(axes: Sequence[Axis], rows: int, random: np.random.Generator) -> Floats:
     """Evenly placed points, for a mean."""
-    return points_at(axes, _sobol(len(axes), rows, random))
+    return points_at(axes, _halton(len(axes), rows, random))
 
 
 def near_ends(axes: Sequence[Axis], rows: int, random: np.random.Generator) -> Floats:
@@ -168,19 +168,28 @@ def ranked_floats(ranks: Integers) -> Floats:
 def _corners(inputs: int, most: int, random: np.random.Generator) -> Floats:
     if 2**inputs <= most:
         return np.array(list(itertools.product((0.0, 1.0), repeat=inputs)))
-    return np.unique(_sobol(inputs, most, random).round(), axis=0)
+    # With its opposite, each corner gives every input both its ends.
+    half = _halton(inputs, most // 2, random).round()
+    return np.unique(np.vstack([half, 1 - half]), axis=0)
 
 
 def _boundary(inputs: int, free: int, count: int, random: np.random.Generator) -> Floats:
     """Points with `free` inputs inside their ranges, and each of the others at an end."""
-    shares = _sobol(2 * inputs, count, random)
+    shares = _halton(2 * inputs, count, random)
     places, lots = shares[:, :inputs], shares[:, inputs:]
     is_free = lots.argsort(axis=1).argsort(axis=1) < free
     return np.where(is_free, places, places.round())
 
 
-def _sobol(dimensions: int, count: int, random: np.random.Generator) -> Floats:
-    from scipy.stats import qmc
-
-    points: Floats = qmc.Sobol(dimensions, rng=random).random_base2(max(count - 1, 0).bit_length())
-    return points[:count]
+def _halton(dimensions: int, count: int, random: np.random.Generator) -> Floats:
+    """With every digit scrambled. scipy.stats takes longer to load than a small fit to run."""
+    primes = (n for n in itertools.count(2) if all(n % d for d in range(2, math.isqrt(n) + 1)))
+    columns = []
+    for base in itertools.islice(primes, dimensions):
+        shares, width = np.zeros(1), 1.0
+        while len(shares) < count:
+            digits = random.permutation(base)[: math.ceil(count / len(shares)), None]
+            width /= base
+            shares = (shares + width * digits).ravel()
+        columns.append(shares[:count] + width * random.random(count))
+    return np.column_stack(columns)

@@ -29,11 +29,12 @@ def real_values(ops: Sequence[Op], x: Floats, coefficients: Iterable[Floats]) ->
 
 def slopes_of(function: Function, values: Sequence[Floats], weights: Floats) -> list[Floats]:
     """How the result, times `weights`, follows every operation."""
-    slopes = [np.zeros(weights.shape)] * len(function.ops)
+    slopes = [none := np.zeros(weights.shape)] * len(function.ops)
     slopes[function.result] = weights
     for at, op in reversed(list(enumerate(function.ops))):
         if op.operands:
             factors = op.rules.slopes(op, *(values[each] for each in op.operands))
             for operand, factor in zip(op.operands, factors, strict=True):
-                slopes[operand] = slopes[operand] + slopes[at] * factor
+                own = slopes[at] if op.kind == "add" else slopes[at] * factor
+                slopes[operand] = own if slopes[operand] is none else slopes[operand] + own
     return slopes

@@ -135,15 +135,18 @@ def _walk(numbers: Sequence[float], inputs: Sequence[Values], count: int) -> Int
             holds = Test(operand, low, high).holds(inputs[operand])
             found[at] = np.where(holds, found.get(a, ~a), found.get(b, ~b))
         return found[0]
-    operands, lows, highs, inside, outside = fields.T.copy()
+    operands, lows, highs = fields[:, :3].T.copy()
+    starts, branches = operands * count, fields[:, 3:].ravel()
     reached, codes = np.full(count, numbers[0], np.int64), np.ravel(inputs)
     walking = np.flatnonzero(reached >= 0)
     nodes = reached[walking]
     while len(walking):
-        own = codes[operands[nodes] * count + walking]
+        own = codes[starts[nodes] + walking]
         holds = (own >= lows[nodes]) & (own <= highs[nodes])
-        reached[walking] = nodes = np.where(holds, inside[nodes], outside[nodes])
-        walking, nodes = walking[nodes >= 0], nodes[nodes >= 0]
+        nodes = branches[2 * nodes + ~holds]
+        if nodes.min() < 0:
+            reached[walking], going = nodes, (nodes >= 0).nonzero()
+            walking, nodes = walking[going], nodes[going]
     return ~reached
 
 

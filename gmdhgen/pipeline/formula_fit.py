@@ -136,7 +136,7 @@ class FormulaFit:
             held = sample_indices(len(data), min(len(data) // 5, _MOST_HELD_ROWS))
             train, judged = data.rows(others(held, len(data))), data.rows(held)
             return Validation(Basis("split", len(held)), train, judged, is_dense=True)
-        # Sobol points stay even however few of the first are taken.
+        # Halton points stay even however few of the first are taken.
         judged = self.check.to_fit(self.check.even.rows(slice(2**13)))
         return Validation(Basis("split", len(judged)), data, judged, is_sampled=True)
 

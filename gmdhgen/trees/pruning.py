@@ -1,11 +1,13 @@
 """Cuts a grown tree down to a time for its slowest path, and to a worth for each byte."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gmdhgen.arrays import Floats, Integers
+from gmdhgen.arrays import Flags, Floats, Integers
 from gmdhgen.cost.estimate import Size
 from gmdhgen.cost.tree_counts import is_small
 from gmdhgen.ir.class_trees import DEEPEST
@@ -84,6 +86,9 @@ class Pruner:
             self._known[cycles, worth] = Pruned(*self._with_margins(tree), slowest)
         return self._known[cycles, worth]
 
+    def free_memory(self) -> None:
+        vars(self).pop("_workspace", None)
+
     def _timing(self, tree: Tree, is_eager: bool) -> _Timing:
         first = {n.test.position: n.test for n in self._tree.nodes if is_eager and is_small(n.test)}
         start = sum(
@@ -124,8 +129,7 @@ class Pruner:
         """A branch may also lead to a part that is there already, if that serves its rows."""
         classes = len(self._weights)
         # The parts so far, each after its own parts. The first are the leaves.
-        misses = np.empty((classes + len(kept), len(self._x)), np.int32)
-        misses[:classes], parts = self._misses, list[Node]()
+        (misses, holds), parts = self._workspace, list[Node]()
         times, depths = np.zeros((2, len(misses)))
 
         def part(at: int, depth: int) -> tuple[int, float]:
@@ -150,9 +154,9 @@ class Pruner:
                 del parts[there - classes :]
                 return best, losses[best]
             new = classes + len(parts)
-            np.subtract(misses[inside], misses[outside], out=misses[new])
-            misses[new] *= test.holds(self._x[:, test.position])
-            misses[new] += misses[outside]
+            own = np.subtract(misses[inside], misses[outside], out=misses[new])
+            own *= holds[at]
+            own += misses[outside]
             times[new] = size.cycles + max(times[inside], times[outside])
             depths[new] = 1 + max(depths[inside], depths[outside])
             parts.append(Node(test, inside, outside))
@@ -165,6 +169,14 @@ class Pruner:
 
         nodes = (Node(test, branch(a), branch(b)) for test, a, b in reversed(parts))
         return Tree(tuple(nodes), branch(root)).reduced()
+
+    @cached_property
+    def _workspace(self) -> tuple[NDArray[np.int32], list[Flags]]:
+        """Room for every part's misses, and each test on all rows. Fresh memory is slow."""
+        holds = [test.holds(self._x[:, test.position]) for test, _, _ in self._tree.nodes]
+        misses = np.empty((len(self._misses) + len(holds), len(self._x)), np.int32)
+        misses[: len(self._misses)] = self._misses
+        return misses, holds
 
     def _with_margins(self, tree: Tree) -> tuple[Tree, float]:
         """Each leaf gets the odds of its class among the rows that reach it. With its loss."""

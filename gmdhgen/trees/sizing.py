@@ -73,6 +73,7 @@ class Sizer:
                 offers += self._pruned(pruner, time, worth)
                 if time < 0.85 * spare:
                     time *= _TIME_STEP**5
+        pruner.free_memory()
         return offers
 
     def _by_worth(self, pruner: Pruner, time: float) -> dict[float, list[Offer]]:

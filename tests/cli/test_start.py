@@ -9,10 +9,14 @@ SCIPY = ("interpolate", "ndimage", "optimize", "sparse", "spatial", "special", "
 UNUSED = {"chardet", "joblib", "matplotlib", "openpyxl", "sklearn", "tomlkit", "unicorn"}
 
 
-def test_a_data_sheets_fit_loads_only_what_it_uses(tmp_path):
-    flags = "--inputs=adc --target=uno --type=adc=uint16 --scale=t_c=0.01 --max-abs-error=0.1"
-    words = ["fit", str(SHEET), *flags.split(), "--on=host", "--effort=quick", "-o", "ntc.json"]
-    script = f"import sys, gmdhgen.cli.main as c; assert not c.main({words}); print(*sys.modules)"
+def test_small_fits_load_only_what_they_use(tmp_path):
+    (tmp_path / "law.py").write_text("def t_c(adc):\n    return 90 - adc / 9 + adc * adc / 1e5\n")
+    flags = "--target=uno --type=adc=uint16 --scale=t_c=0.01 --max-abs-error=0.1 --on=host"
+    flags = [*flags.split(), "--effort=quick", "-o", "ntc.json"]
+    script = f"""import sys; from gmdhgen.cli.main import main
+assert not main({["fit", str(SHEET), "--inputs=adc", *flags]})
+assert not main({["fit", "law.py:t_c", "--range=adc=0:1023", *flags]})
+print(*sys.modules)"""
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     loaded = {*said.splitlines()[-1].split()}
     assert "gmdhgen.tabulate.search" in loaded

@@ -63,9 +63,10 @@ class Polynomial:
 
     def _features(self, places: Floats) -> Floats:
         features = np.repeat(self._sizes[:, None], places.shape[1], axis=1)
-        for own, degrees in zip(places, self._degrees.T, strict=True):
-            orders = np.arange(degrees.max() + 1)
-            features *= (legvander(own, orders[-1]).T * np.sqrt(2 * orders + 1)[:, None])[degrees]
+        orders = np.arange(self._degrees.max() + 1)
+        bases = np.moveaxis(legvander(places, orders[-1]) * np.sqrt(2 * orders + 1), -1, 1)
+        for own, degrees in zip(bases, self._degrees.T, strict=True):
+            features *= own[degrees]
         return features
 
 
