@@ -12,6 +12,7 @@ from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.inside import FLOATS, Stage
 from gmdhgen.reduce.search import reduced
 from gmdhgen.selection.angles import with_angles
+from gmdhgen.selection.error_floor import is_at_the_floor
 from gmdhgen.selection.evaluator import Job, Progress, Search
 from gmdhgen.selection.inside import in_counts
 from gmdhgen.selection.shifts import shifted_outputs
@@ -76,6 +77,8 @@ def tables_and_networks(job: Job, progress: Progress) -> list[Point]:
             replace(job, share=job.share * (_BEHIND_SHARE if is_ahead else 1)),
             tables + found,
         )
+    if is_at_the_floor(tables, job.evaluator):
+        return tables
     return [*tables, *networks(replace(job, rivals=(*job.rivals, *tables)), progress)]
 
 
