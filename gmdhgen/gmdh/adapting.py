@@ -11,7 +11,6 @@ from gmdhgen.gmdh.rows import Rows
 
 _TRIAL_ROWS = 300
 _SMOOTHED_TRIAL_ROWS = 400
-_MOST_TRIAL_ROWS = 2400
 _FIRST_LEVEL = 7
 # Counted in rows' shares of the loss: the gain a level that a trial sample still shows,
 # and the gain below which picking the best of many moves starts to fit noise.
@@ -31,8 +30,9 @@ _MOST_OPTIMISM = 1.5
 class Adapter:
     """`teacher_rows` sizes the smoother, should the table turn out to need one."""
 
-    def __init__(self, problem: Problem, teacher_rows: int) -> None:
+    def __init__(self, problem: Problem, teacher_rows: int, most_trial_rows: int) -> None:
         self.problem, self.teacher_rows = problem, teacher_rows
+        self.most_trial_rows = min(most_trial_rows, len(problem.rows))
         self.teacher_loss: float | None = None
         if teacher := problem.evaluator.teacher:
             self.teacher_loss = self._loss(teacher.data, teacher.data.y + teacher.misses)
@@ -72,8 +72,10 @@ class Adapter:
             # A student this far ahead of its teacher has found structure, not noise.
             if loss < 0.5 * breeder.scoring.floor:
                 self._move_to(rows, _TRIAL_ROWS, None, level)
-        elif breeder.trial_rows < min(len(rows), _MOST_TRIAL_ROWS) and (
-            slope * breeder.trial_rows < _VISIBLE_GAIN
+        elif (
+            breeder.trial_rows < self.most_trial_rows
+            and slope * breeder.trial_rows < _VISIBLE_GAIN
+            and not breeder.archive.best(level).is_mostly_rounding
         ):
             self._move_to(rows, 2 * breeder.trial_rows, None, level)
 
@@ -120,8 +122,10 @@ class Adapter:
         new = Breeder(self.problem, rows, trial_rows, noise, *(_padded(f, rows) for f in factors))
         old, self.breeder = self.breeder, new
         for at, rivals in old.archive.levels.items():
-            for candidate in rivals[: 3 if at >= level - WINDOW else 1]:
-                self.breeder.admit(candidate.network, candidate.damping, steps=5)
+            # Smaller networks no longer breed, and need only a score on the new rows.
+            count, steps = (3, 5) if at >= level - WINDOW else (1, 1)
+            for candidate in rivals[:count]:
+                self.breeder.admit(candidate.network, candidate.damping, steps)
 
 
 def _padded(factors: Floats, rows: Rows) -> Floats:

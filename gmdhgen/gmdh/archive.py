@@ -25,6 +25,7 @@ class Candidate:
     level: int
     damping: float
     rescalings: int
+    is_mostly_rounding: bool = False
     expansions: int = 0
     tried: set[int] = field(default_factory=set)
 

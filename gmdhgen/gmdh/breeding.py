@@ -86,7 +86,8 @@ class Breeder:
         network = problem.grids.covered(network, self.workspace.rows.inputs)
         structure = network.structure
         fit, loss = problem.fit_guarded(network, self.workspace, damping, steps, self.tolerance)
-        score = self.scoring.score(loss * inflation(fit) + problem.rounding_loss(fit), structure)
+        loss, rounding = loss * inflation(fit), problem.rounding_loss(fit)
+        score = self.scoring.score(loss + rounding, structure)
         score += 2 * math.log(problem.evaluator.goal.burden(problem.table_bytes(structure)))
         if not math.isfinite(score) or not problem.fits_ram(fit.network):
             return
@@ -95,8 +96,10 @@ class Breeder:
         sizes = np.abs(fit.tape.values[:, :64]).max(axis=1)
         rescaled = FloatScales(fit.network, problem.scaling, sizes).needed_rescaling()
         if rescaled is not None:
-            level = problem.level(structure, len(rescaled))
-            self.archive.admit(Candidate(fit.network, score, level, fit.damping, len(rescaled)))
+            level, is_rounded = problem.level(structure, len(rescaled)), rounding > 2 * loss
+            self.archive.admit(
+                Candidate(fit.network, score, level, fit.damping, len(rescaled), is_rounded)
+            )
 
     def polish(self, candidate: Candidate, steps: int) -> None:
         """Deep networks go on gaining slowly, long after a fit seems to have settled."""

@@ -73,7 +73,7 @@ def _likeliest(networks: list[Network], rows: Rows, minds_mean: bool) -> list[Ne
 def with_finer_curves(candidate: Candidate, rows: Rows, problem: Problem) -> Candidate | None:
     """More pieces take no more cycles, but would slow the search. None if they gain little."""
     workspace = Workspace(
-        rows.sample(_FINER_ROWS, np.ones(len(rows)), problem.random), problem.meter
+        rows.sample(_FINER_ROWS, np.ones(len(rows)), problem.finishing_random), problem.meter
     )
 
     def judged(network: Network, steps: int) -> tuple[float, Network]:

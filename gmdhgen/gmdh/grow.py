@@ -1,51 +1,28 @@
 """The grow search: works up through the sizes, and hands each size's best to the evaluator."""
 
 import math
-from dataclasses import dataclass
 
 from gmdhgen.gmdh.adapting import Adapter
 from gmdhgen.gmdh.archive import WINDOW, Archive, Candidate
 from gmdhgen.gmdh.breeding import PRUNING
 from gmdhgen.gmdh.finishing import finish, with_finer_curves
+from gmdhgen.gmdh.pacing import EFFORTS, OVERSHOOT, Pacing
 from gmdhgen.gmdh.problem import Problem
 from gmdhgen.gmdh.quotients import Divider
 from gmdhgen.model.front import Point
 from gmdhgen.selection.evaluator import Job, Progress
 from gmdhgen.selection.thinning import worthwhile
 
-
-@dataclass(frozen=True)
-class _Effort:
-    work: float  # in the meter's units, for a search that ends at _USUAL_LEVELS
-    rows: int  # the most that any fit uses
-    teacher_rows: int
-    stride: int  # levels between evaluated networks, away from any limit
-    polish_steps: int
-    # Where integers inside a float function make a limit on time go much further.
-    inside_levels: int
-
-
-_EFFORTS = {
-    "quick": _Effort(0.36e6, 4000, 200, 5, 0, 36),
-    "normal": _Effort(5.5e6, 20_000, 450, 3, 25, 100),
-    "thorough": _Effort(12e6, 40_000, 600, 1, 40, 200),
-}
-_USUAL_LEVELS = 56
-_MOST_LEVELS = 200
-_UNLIMITED_LEVELS = 100
 _FIRST_LEVELS = 8
-_PATIENCE = 18
-# What the score must gain in so many levels: within the plan, and past it.
-_LEAST_GAIN, _NOTICEABLE_GAIN = 0.006, 0.06
 _MOST_TRIMS = 6
-# Past the last affordable level, since pruning from there still improves it.
-_OVERSHOOT = 4
+# With no error to reach, one evaluated network in so many levels is enough.
+_SPARSE_LEVELS = 6
+# The error is within reach, or has just been reached, between these shares of its limit.
+_NEAR_THE_ERROR = 0.7, 2.5
 # A network this near its limit is finished again, once rows that break it have joined the fit.
 _NEAR_MISS = 2.0
 _FEEDBACK_ROUNDS = 2
-_RIVALLED_SHARE = 0.4
-# A teacher's own error hides the last gains of a longer search. This near it, none is left.
-_DISTILLED_SHARE = 0.35
+# This near a teacher's own error, no gain is left.
 _NEAR_TEACHER = 1.015
 _RIVALLED_OVERSHOOT = 1
 _MOST_SLOWDOWN = 8
@@ -64,20 +41,13 @@ def grow(job: Job, progress: Progress) -> list[Point]:
 
 class _Growth:
     def __init__(self, job: Job) -> None:
-        self.effort = _EFFORTS[job.effort]
+        self.effort = EFFORTS[job.effort]
         self.problem = Problem(job, self.effort.rows)
         self.evaluator, self.goal = job.evaluator, job.evaluator.goal
         is_minor = job.share < 0.5
-        self.adapter = Adapter(self.problem, self.effort.teacher_rows * (2 if is_minor else 3) // 3)
         self.divider = Divider(self.problem)
-        self.polish_steps = 0 if is_minor else self.effort.polish_steps
         self.points: list[Point] = []
         self.finished: list[Candidate] = []
-        self.planned = self._planned_levels()
-        # Longer searches all start alike, so a larger budget carries on where a smaller ends.
-        self.paced = min(self.planned, _USUAL_LEVELS)
-        work = job.share * self.effort.work * math.sqrt(self.paced / _USUAL_LEVELS)
-        work *= _DISTILLED_SHARE if self.evaluator.teacher else 1
         # A plain table may already do the job. A network can then be only quicker, or smaller.
         self.rivals = [
             point
@@ -85,58 +55,46 @@ class _Growth:
             if self.goal.accepts(point) and self.goal.budget.limits_error
         ]
         self.has_table = any(point.network.is_plain_table for point in self.rivals)
-        work *= _RIVALLED_SHARE if self.has_table and not self.goal.budget.max_cycles else 1
+        self.pacing = Pacing(job, self.problem, self.has_table)
+        self.polish_steps = 0 if is_minor or self.pacing.is_ample else self.effort.polish_steps
+        self.adapter = Adapter(
+            self.problem,
+            self.effort.teacher_rows * (2 if is_minor else 3) // 3,
+            self.effort.trial_rows // (2 if self.pacing.is_ample else 1),
+        )
         # Only a rival whose error can be believed ends the search.
         self.is_rivalled = bool(self.rivals) and (
             self.evaluator.holds_rows_out or self.evaluator.is_complete
         )
         self.first_expansions = 2 if is_minor and job.effort == "quick" else 3
-        self.work_unit = work / sum(map(_level_weight, range(1, self.paced + 1)))
-        self.work_due = 0.0
 
     @property
     def archive(self) -> Archive:
         return self.adapter.breeder.archive
 
-    def _planned_levels(self) -> int:
-        budget, problem = self.goal.budget, self.problem
-        if budget.max_cycles is None:
-            return _USUAL_LEVELS
-        affordable = (budget.max_cycles - problem.free_cycles) / problem.level_cycles
-        # With an error limit too, a generous time limit is unlikely to be used up.
-        most = _USUAL_LEVELS + 2 * _OVERSHOOT if budget.limits_error else _MOST_LEVELS
-        return min(max(round(affordable) + _OVERSHOOT, 10), most, self._most_levels())
-
-    def _most_levels(self) -> int:
-        budget, outer = self.goal.budget, self.evaluator.outer
-        if outer and budget.max_cycles and not budget.limits_error:
-            # Never fewer than floats could have had.
-            pair = outer.estimate(adds=1, muls=1).cycles - outer.estimate().cycles
-            levels = round(2 * budget.max_cycles / pair) + 2 * _OVERSHOOT
-            return min(max(levels, self.effort.inside_levels), _MOST_LEVELS)
-        return _MOST_LEVELS if budget.limits_error or budget.limits_cost else _UNLIMITED_LEVELS
-
     def run(self, progress: Progress) -> list[Point]:
         self._finish(self.archive.best(1))
         if not self.problem.scaling.columns:
             return self.points
-        for level in range(1, self._most_levels() + 1):
+        for level in range(1, self.pacing.most_levels + 1):
             self.adapter.adapt(level)
             self.divider.offer(self.adapter.breeder, level)
             is_past = self._is_outrun(self.problem.free_cycles + level * self.problem.level_cycles)
             self._breed(level, is_past)
-            ripe = level - (_RIVALLED_OVERSHOOT if is_past else _OVERSHOOT)
+            ripe = level - (_RIVALLED_OVERSHOOT if is_past else OVERSHOOT)
             if ripe > 0 and self._is_worth_finishing(ripe):
                 self._finish_level(ripe)
-            progress((level / self.planned) ** 2)
-            if self._has_stalled(level) or self._has_enough():
+            progress((level / self.pacing.planned) ** 2)
+            is_far = self._likely_error(self.archive.best(level)) > _NEAR_THE_ERROR[1]
+            if self.pacing.has_stalled(self.archive, level, is_far) or self._has_enough():
                 break
         # The window may have improved since it was evaluated.
         for late in range(max(level - WINDOW, 1), level + 1):
             leader = self.archive.best(late)
             if (late == level or self._is_near_a_limit(leader)) and self._may_count(leader):
                 self._finish_level(late)
-        self._trim()
+        if not self.pacing.is_ample:
+            self._trim()
         self._refine_curves()
         return self.points
 
@@ -175,14 +133,13 @@ class _Growth:
         return max(self.archive.slope(level), least)
 
     def _breed(self, level: int, is_outrun: bool) -> None:
-        """Spends the level's share of the work. A debt carries over, but savings do not."""
-        meter, breeder = self.problem.meter, self.adapter.breeder
-        weight = _level_weight(min(level, self.paced)) * (1 if level <= self.planned else 0.5)
-        self.work_due = min(self.work_due, meter.work) + self.work_unit * weight
+        breeder, (least, most) = self.adapter.breeder, _NEAR_THE_ERROR
+        error = self._likely_error(self.archive.best(level))
+        self.pacing.start(level, self.goal.budget.limits_error and least < error < most)
         # Whatever the debt, the line must go on, and the cheap first steps must be sound.
         is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf
         owed = self.first_expansions - is_outrun if level <= _FIRST_LEVELS else int(is_last)
-        while meter.work < self.work_due or owed > 0:
+        while self.pacing.has_work_left or owed > 0:
             slope = self._slope(level)
             parent = self.archive.next_parent(level, slope)
             if parent is None:
@@ -191,14 +148,6 @@ class _Growth:
             owed -= 1
         if self.polish_steps and (leader := self.archive.best(level)).level == level:
             breeder.polish(leader, self.polish_steps)
-
-    def _has_stalled(self, level: int) -> bool:
-        """Past the plan, only a gain that a user would notice keeps the search going."""
-        least = _LEAST_GAIN if level <= self.planned else _NOTICEABLE_GAIN
-        if level > _USUAL_LEVELS and not self.goal.budget.limits_error:
-            # A level takes ever longer.
-            least = _NOTICEABLE_GAIN * (level / _USUAL_LEVELS) ** 2
-        return level > _PATIENCE and self.archive.gain(level, _PATIENCE) < least
 
     def _has_enough(self) -> bool:
         goal, last = self.goal, self.points[-1]
@@ -249,7 +198,8 @@ class _Growth:
 
     def _is_worth_finishing(self, level: int) -> bool:
         leader = self.archive.best(level)
-        is_due = level >= self.finished[-1].level + self.effort.stride
+        stride = 0 if self.goal.budget.limits_error else level // _SPARSE_LEVELS
+        is_due = level >= self.finished[-1].level + max(stride, self.effort.stride)
         return is_due or self._is_near_a_limit(leader)
 
     def _is_near_a_limit(self, leader: Candidate) -> bool:
@@ -261,8 +211,11 @@ class _Growth:
             point.cost.cycles * growth
         ):
             return True
-        fall = math.exp(min(leader.score - last.score, 50) / 2)
-        return goal.budget.limits_error and 0.7 < goal.error(point.errors) * fall < 1.3
+        return goal.budget.limits_error and 0.7 < self._likely_error(leader) < 1.3
+
+    def _likely_error(self, leader: Candidate) -> float:
+        fall = math.exp(min(leader.score - self.finished[-1].score, 50) / 2)
+        return self.goal.error(self.points[-1].errors) * fall
 
     def _finish_level(self, level: int) -> None:
         """The best network up to this size or, if that cannot be had, a runner-up."""
@@ -289,8 +242,3 @@ class _Growth:
             self.points.append(point)
             self.finished.append(candidate)
         return point
-
-
-def _level_weight(level: int) -> int:
-    """Larger networks take more work for each move that is tried."""
-    return level + 10

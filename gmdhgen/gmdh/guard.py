@@ -34,10 +34,11 @@ class Guard:
         ends = np.sort(np.vstack([signature.input_box, likely_box(data.x)]), axis=0)[[0, -1]]
         box = np.where(is_declared, signature.input_box, ends)
         self.low, self.high = self.box = scaling.inputs(box).T
-        self.random, self.scaling, self.extended = random, scaling, evaluator.extended
+        self.scaling, self.extended = scaling, evaluator.extended
         self._start, self._has_signals = data.x[0], evaluator.signals is not None
         self._real = sum(column < len(real.inputs) for column in scaling.columns)
         data = Dataset(data.x[:, : len(real.inputs)], data.y)
+        self.random = random.spawn(1)[0]
         self.pool = self._draw(_POOL_POINTS)
         low, high = scaling.outputs(np.array(output_range(real, data).ends)).tolist()
         self.span = high - low or 1.0

@@ -34,7 +34,7 @@ def evened_out(network: Network, rows: Rows, problem: Problem) -> Iterator[Netwo
             weighted = rows.aimed_at(aims).reweighted(np.sqrt(emphasis))
             importance = emphasis + emphasis.mean() / 4
             workspace = Workspace(
-                weighted.sample(_SAMPLE_ROWS, importance, problem.random), problem.meter
+                weighted.sample(_SAMPLE_ROWS, importance, problem.finishing_random), problem.meter
             )
             refitted = problem.fit_guarded(network, workspace, 1e-7, 2, 1e-3)[0].network
             moved = refitted.output(rows.inputs)

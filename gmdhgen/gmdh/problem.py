@@ -33,6 +33,8 @@ class Problem:
     def __init__(self, job: Job, most_rows: int) -> None:
         self.evaluator = job.evaluator
         self.random = np.random.default_rng(job.seed)
+        # Which networks are finished depends on the limits, and must not change what is bred.
+        self.finishing_random = np.random.default_rng([*job.seed, 3])
         self.meter = Meter()
         self.scaling = Scaling.of(self.evaluator.train, self.evaluator.signature)
         teacher = self.evaluator.teacher
@@ -67,6 +69,8 @@ class Problem:
 
     def rows_of(self, data: Dataset) -> Rows:
         weights = self.evaluator.weights(data)
+        # Equal weights then come out the same to the bit, whatever the limit.
+        weights /= weights.max()
         weights /= np.linalg.norm(weights)
         return Rows(self.scaling.inputs(data.x), self.scaling.outputs(data.y), weights)
 

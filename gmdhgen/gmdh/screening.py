@@ -18,6 +18,8 @@ from gmdhgen.gmdh.refine import Refinement
 
 _PAIR_INPUTS = 12
 _PAIR_PLACES = 8
+# Screening takes the product of the places, the weights and the signals.
+_MOST_PLACES = 36
 
 
 class Proposal(NamedTuple):
@@ -68,8 +70,17 @@ class Screening:
                 places = self.scaling if isinstance(node, dict) else self.adding
                 places[Place(source, reader)] = slope
         shared = (signal for signal in readers if signal != ONE and readers[signal] > 1)
-        for signal in [*shared, *self.structure.outputs]:
+        for signal in shared:
             self.adding[Place(signal)] = self.scaling[Place(signal)] = self.slopes[signal]
+        self.adding, self.scaling = self._sampled(self.adding), self._sampled(self.scaling)
+        for signal in self.structure.outputs:
+            self.adding[Place(signal)] = self.scaling[Place(signal)] = self.slopes[signal]
+
+    def _sampled(self, places: dict[Place, Floats]) -> dict[Place, Floats]:
+        if len(places) <= _MOST_PLACES:
+            return places
+        pairs = [*places.items()]
+        return dict(pairs[at] for at in self.random.permutation(len(pairs))[:_MOST_PLACES])
 
     def an_output(self) -> Place:
         return Place(self.structure.outputs[self.random.integers(len(self.structure.outputs))])
