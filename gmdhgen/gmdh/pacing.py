@@ -31,9 +31,9 @@ _UNLIMITED_LEVELS = 100
 OVERSHOOT = 4
 # The levels at which the choice will be made get this many times the work.
 _FOCUS, _FOCUSED_LEVELS = 2.0, 12
-# Where time allows more levels than a search will reach, a level more is far cheaper than a
-# better network of each size. The work then falls to this share.
-_AMPLE_LEVELS, _AMPLE_SHARE = 100, 0.3
+# Integers inside floats can make time ample. One level more is then far cheaper than a better
+# network of each size, so a level's work falls, down to this share.
+_AMPLE_SHARE = 0.3
 _RIVALLED_SHARE = 0.4
 # A teacher's own error hides the last gains of a longer search.
 _DISTILLED_SHARE = 0.4
@@ -60,8 +60,12 @@ class Pacing:
             self.planned = min(max(round(self._affordable) + OVERSHOOT, 10), most, self.most_levels)
         elif has_table:
             work *= _RIVALLED_SHARE
-        self.is_ample = not budget.limits_error and _AMPLE_LEVELS < self._affordable < math.inf
-        work *= _AMPLE_SHARE if self.is_ample else 1
+        self.is_ample, self._most_work = False, math.inf
+        if job.evaluator.outer and budget.max_cycles and not budget.limits_error:
+            share = (_USUAL_LEVELS / max(self._affordable, _USUAL_LEVELS)) ** 2
+            self.is_ample = share < _AMPLE_SHARE
+            self._most_work = work if self.is_ample else math.inf
+            work *= max(share, _AMPLE_SHARE)
         self._unit = work / sum(map(_level_weight, range(1, _USUAL_LEVELS + 1)))
         self._due = 0.0
 
@@ -82,6 +86,8 @@ class Pacing:
         may_give_up = is_far_from_the_error or not self._limits_error
         is_rounded = may_give_up and archive.best(level).is_mostly_rounding
         if is_rounded and archive.gain(level, _ROUNDED_PATIENCE) < _ROUNDED_GAIN:
+            return True
+        if level > _USUAL_LEVELS and self._meter.work > self._most_work:
             return True
         least = _LEAST_GAIN if level <= self.planned else _NOTICEABLE_GAIN
         if level > _USUAL_LEVELS and not self._limits_error:
