@@ -29,8 +29,8 @@ _MOST_LEVELS = 200
 _UNLIMITED_LEVELS = 100
 # Past the last affordable level, since pruning from there still improves it.
 OVERSHOOT = 4
-# The levels at which the choice will be made get this many times the work.
-_FOCUS, _FOCUSED_LEVELS = 2.0, 12
+# So many levels about a limit on time get a large network's work on top of their own.
+_FOCUSED_LEVELS = 12
 # Integers inside floats can make time ample. One level more is then far cheaper than a better
 # network of each size, so a level's work falls, down to this share.
 _AMPLE_SHARE = 0.3
@@ -70,12 +70,12 @@ class Pacing:
         self._due = 0.0
 
     def start(self, level: int, is_near_the_error: bool) -> None:
-        """Grants the level its work. A debt carries over, but savings do not."""
-        is_focused = (
-            is_near_the_error or 0 <= self._affordable + OVERSHOOT - level < _FOCUSED_LEVELS
-        )
-        share = _FOCUS if is_focused else 1 if level <= self.planned else 0.5
-        self._due = min(self._due, self._meter.work) + share * self._unit * _level_weight(level)
+        """Grants most where the choice will be made. A debt carries over, but savings do not."""
+        weight = _level_weight(level) * (2 if is_near_the_error else 1)
+        if 0 <= self._affordable + OVERSHOOT - level < _FOCUSED_LEVELS:
+            weight += _level_weight(_USUAL_LEVELS)
+        share = 1 if level <= self.planned else 0.5
+        self._due = min(self._due, self._meter.work) + share * self._unit * weight
 
     @property
     def has_work_left(self) -> bool:
