@@ -17,8 +17,8 @@ _FIRST_LEVELS = 8
 _MOST_TRIMS = 6
 # With no error to reach, one evaluated network in so many levels is enough.
 _SPARSE_LEVELS = 6
-# The error is within reach, or has just been reached, between these shares of its limit.
-_NEAR_THE_ERROR = 0.7, 2.5
+# Luck will not bring an error down by this factor.
+_FAR_FROM_LIMIT = 2.5
 # A network this near its limit is finished again, once rows that break it have joined the fit.
 _NEAR_MISS = 2.0
 _FEEDBACK_ROUNDS = 2
@@ -85,8 +85,12 @@ class _Growth:
             if ripe > 0 and self._is_worth_finishing(ripe):
                 self._finish_level(ripe)
             progress((level / self.pacing.planned) ** 2)
-            is_far = self._likely_error(self.archive.best(level)) > _NEAR_THE_ERROR[1]
-            if self.pacing.has_stalled(self.archive, level, is_far) or self._has_enough():
+            leader = self.archive.best(level)
+            is_far = self._likely_error(leader) > _FAR_FROM_LIMIT
+            is_too_late = self.has_table and not self._may_count(leader)
+            if is_too_late or self.pacing.has_stalled(self.archive, level, is_far):
+                break
+            if self._has_enough():
                 break
         # The window may have improved since it was evaluated.
         for late in range(max(level - WINDOW, 1), level + 1):
@@ -133,12 +137,12 @@ class _Growth:
         return max(self.archive.slope(level), least)
 
     def _breed(self, level: int, is_outrun: bool) -> None:
-        breeder, (least, most) = self.adapter.breeder, _NEAR_THE_ERROR
-        error = self._likely_error(self.archive.best(level))
-        self.pacing.start(level, self.goal.budget.limits_error and least < error < most)
+        breeder = self.adapter.breeder
+        self.pacing.start(level)
         # Whatever the debt, the line must go on, and the cheap first steps must be sound.
         is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf
-        owed = self.first_expansions - is_outrun if level <= _FIRST_LEVELS else int(is_last)
+        first = 1 if is_outrun else self.first_expansions
+        owed = first if level <= _FIRST_LEVELS else int(is_last)
         while self.pacing.has_work_left or owed > 0:
             slope = self._slope(level)
             parent = self.archive.next_parent(level, slope)

@@ -21,7 +21,7 @@ class Effort(NamedTuple):
 
 EFFORTS = {
     "quick": Effort(0.36e6, 4000, 600, 200, 5, 0, 36),
-    "normal": Effort(4e6, 20_000, 1200, 450, 3, 25, 110),
+    "normal": Effort(4.4e6, 20_000, 1200, 450, 3, 25, 110),
     "thorough": Effort(12e6, 40_000, 2400, 600, 1, 40, 200),
 }
 _USUAL_LEVELS = 56
@@ -29,11 +29,12 @@ _MOST_LEVELS = 200
 _UNLIMITED_LEVELS = 100
 # Past the last affordable level, since pruning from there still improves it.
 OVERSHOOT = 4
-# So many levels about a limit on time get a large network's work on top of their own.
-_FOCUSED_LEVELS = 12
+# About so many levels at a limit on time get a large network's work on top of their own. They
+# start on a coarse grid, so that searches under nearby limits are the same.
+_FOCUSED_LEVELS, _FOCUS_GRID = 12, 8
 # Integers inside floats can make time ample. One level more is then far cheaper than a better
 # network of each size, so a level's work falls, down to this share.
-_AMPLE_SHARE = 0.3
+_AMPLE_SHARE = 0.28
 _RIVALLED_SHARE = 0.4
 # A teacher's own error hides the last gains of a longer search.
 _DISTILLED_SHARE = 0.4
@@ -52,28 +53,29 @@ class Pacing:
         self._meter, self._limits_error = problem.meter, budget.limits_error
         self.most_levels = _most_levels(job)
         work = job.share * effort.work * (_DISTILLED_SHARE if job.evaluator.teacher else 1)
-        self._affordable, self.planned = math.inf, _USUAL_LEVELS
+        affordable, self.planned, self._focused = 0.0, _USUAL_LEVELS, range(0)
         if budget.max_cycles:
-            self._affordable = (budget.max_cycles - problem.free_cycles) / problem.level_cycles
+            affordable = (budget.max_cycles - problem.free_cycles) / problem.level_cycles
             # With an error limit too, a generous time limit is unlikely to be used up.
             most = _USUAL_LEVELS + 2 * OVERSHOOT if budget.limits_error else _MOST_LEVELS
-            self.planned = min(max(round(self._affordable) + OVERSHOOT, 10), most, self.most_levels)
+            last = round(affordable) + OVERSHOOT
+            self.planned = min(max(last, 10), most, self.most_levels)
+            first = _FOCUS_GRID * round((last - _FOCUSED_LEVELS) / _FOCUS_GRID)
+            self._focused = range(first, last + 1)
         elif has_table:
             work *= _RIVALLED_SHARE
         self.is_ample, self._most_work = False, math.inf
         if job.evaluator.outer and budget.max_cycles and not budget.limits_error:
-            share = (_USUAL_LEVELS / max(self._affordable, _USUAL_LEVELS)) ** 2
+            share = (_USUAL_LEVELS / max(affordable, _USUAL_LEVELS)) ** 2
             self.is_ample = share < _AMPLE_SHARE
             self._most_work = work if self.is_ample else math.inf
             work *= max(share, _AMPLE_SHARE)
         self._unit = work / sum(map(_level_weight, range(1, _USUAL_LEVELS + 1)))
         self._due = 0.0
 
-    def start(self, level: int, is_near_the_error: bool) -> None:
-        """Grants most where the choice will be made. A debt carries over, but savings do not."""
-        weight = _level_weight(level) * (2 if is_near_the_error else 1)
-        if 0 <= self._affordable + OVERSHOOT - level < _FOCUSED_LEVELS:
-            weight += _level_weight(_USUAL_LEVELS)
+    def start(self, level: int) -> None:
+        """Grants the level its work. A debt carries over, but savings do not."""
+        weight = _level_weight(level) + _level_weight(_USUAL_LEVELS) * (level in self._focused)
         share = 1 if level <= self.planned else 0.5
         self._due = min(self._due, self._meter.work) + share * self._unit * weight
 
