@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import sysconfig
 import time
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.glue.tools import magnus, run
+from tests.glue.tools import MODELS, magnus, run
 from tests.support import ROOT
 from tests.toolchains import require_chip, require_program
 
@@ -29,11 +30,18 @@ def command(tmp_path_factory):
         shutil.copytree(ROOT / data, packages / "gmdhgen" / data)
     libraries = [folder for folder in sys.path if folder.endswith("-packages")]
     (packages / "libraries.pth").write_text("\n".join(libraries))
-    script = home / "bin/gmdhgen"
-    python = shlex.quote(str(home / "bin/python"))
-    script.write_text(f'#!/bin/sh\nexec {python} -I -m gmdhgen "$@"\n')
+    script, python = home / "bin/gmdhgen", home / "bin/python"
+    resident, address = ROOT / "tests/glue/resident.py", home / "socket"
+    call = shlex.join(map(str, [python, "-IS", resident, "call", address]))
+    script.write_text(f'#!/bin/sh\nexec {call} "$@"\n')
     script.chmod(0o755)
-    return script
+    serve = [python, "-I", resident, "serve", address, "export", MODELS / "dew_point.json"]
+    with subprocess.Popen(serve, cwd=home, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout.readline().startswith(b"Wrote")
+            yield script
+        finally:
+            server.kill()
 
 
 @pytest.fixture(scope="module")
