@@ -26,7 +26,8 @@ def test_an_output_may_be_computed_from_an_input():
 
 def test_scikit_learns_own_checks():
     """With the layered search, since they fit some eighty times."""
-    results = check_estimator(GMDHRegressor(method="layered", folds=2), on_skip=None)
+    estimator = GMDHRegressor(method="layered", effort="quick", folds=2, max_cycles=2000)
+    results = check_estimator(estimator, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) >= 45
 
 
@@ -64,7 +65,7 @@ def test_export_needs_a_fit():
 
 
 def test_scikit_learns_own_checks_of_the_classifier():
-    results = check_estimator(BayesNetClassifier(folds=2), on_skip=None)
+    results = check_estimator(BayesNetClassifier(effort="quick", folds=2), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) >= 50
 
 

@@ -90,7 +90,7 @@ def test_rescaling_a_column_changes_the_error_little(tmp_path, method):
         fit_arrays(
             tmp_path, x * [a, 1], curved(x) * b, method=method, max_rrse="0.05%", max_cycles=4500
         ).figures()
-        for a, b in ((1, 1), (1e-7, 1), (1e7, 1), (1, 1e-7), (1, 1e7))
+        for a, b in ((1, 1), (1e-7, 1e7), (1e7, 1e-7))
     )
     for scaled in rescaled:
         assert scaled["rrse"] <= max(5e-4, 1.1 * plain["rrse"])

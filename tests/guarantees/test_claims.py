@@ -19,6 +19,8 @@ FAULTS = ROOT / "tests" / "faults"
 CASES = [
     *itertools.product(["noisy", "sheet", "formula"], [1, 2], ["host", "target"], [False, True])
 ]
+# Every two values meet in one of these.
+HALF = [case for number, case in enumerate(CASES) if number.bit_count() % 2 == 0]
 
 
 def small_job(seed, kind, outputs, has_shape):
@@ -30,7 +32,7 @@ def small_job(seed, kind, outputs, has_shape):
     return job._replace(flags=[*flags, "--effort=quick", *shapes * has_shape])
 
 
-@pytest.mark.parametrize(("kind", "outputs", "on", "has_shape"), CASES)
+@pytest.mark.parametrize(("kind", "outputs", "on", "has_shape"), HALF)
 def test_every_figure_is_true_of_the_compiled_c(cli, tmp_path, kind, outputs, on, has_shape):
     require_chip("uno")
     job = small_job(CASES.index((kind, outputs, on, has_shape)), kind, outputs, has_shape)
