@@ -33,6 +33,18 @@ def measuring(monkeypatch):
     monkeypatch.setattr(fit, "bench_for", bench_for)
 
 
+@pytest.fixture
+def tables_only(monkeypatch):
+    """For a test of tables, whose fit would spend most of its time on networks."""
+    monkeypatch.setattr("gmdhgen.pipeline.searches.networks", lambda *_: [])
+
+
+@pytest.fixture
+def rough_plots(monkeypatch):
+    """For a test of a page's text. Plots are drawn, but their margins are not worked out."""
+    monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
+
+
 def pytest_addoption(parser):
     parser.addoption("--refresh-golden", action="store_true", help="rewrite tests/pins/golden/")
 

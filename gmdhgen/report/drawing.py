@@ -13,6 +13,7 @@ from typing import ParamSpec
 import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -75,6 +76,7 @@ def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
             # The browser draws the text, with fonts of its own.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
             figure = draw(*args, **kwargs)
+            _lay_out(figure)
             blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             figure.savefig(text, format="svg", dpi=_DOTS_PER_INCH, metadata=blank)
         element = text.getvalue()[text.getvalue().index("<svg") :]
@@ -82,6 +84,14 @@ def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
         return Markup(re.sub(r'<g id="[^"]*"', "<g", _with_steady_clips(element, salt)))
 
     return drawn
+
+
+def _lay_out(figure: Figure) -> None:
+    """Left to `savefig`, this would draw the whole figure once more."""
+    if engine := figure.get_layout_engine():
+        FigureCanvasSVG(figure)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
 
 
 def _with_steady_clips(svg: str, salt: str) -> str:

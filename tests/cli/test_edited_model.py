@@ -84,7 +84,7 @@ def test_layout_and_limits_void_nothing_and_the_verdict_follows(cli, edited, edi
     assert not json.loads(cli("show", "m.json", "--target=stm8", "--point=1", "--json").out)["void"]
 
 
-def test_no_command_calls_void_figures_met(cli, edited, dew_point):
+def test_no_command_calls_void_figures_met(cli, edited, dew_point, rough_plots):
     require_program("cc", "gcc")
     point = edited(spoil)["front"]
     assert cli("export", "m.json").status == cli("report", "m.json").status == 0

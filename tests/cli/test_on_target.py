@@ -124,7 +124,7 @@ def test_a_measurement_of_other_c_is_marked_in_the_header(cli, measured):
         assert ("CAUTION" in Path("root.h").read_text()) == is_other
 
 
-def test_the_report_says_what_was_measured(cli, measured):
+def test_the_report_says_what_was_measured(cli, measured, rough_plots):
     assert cli("report", measured, "-o", "r.html").status == 0
     page = Path("r.html").read_text(encoding="utf-8")
     assert "measured with avr-gcc" in page and "not a proved bound" not in page

@@ -26,7 +26,7 @@ def test_output_that_cannot_be_written_gets_one_line(dew_point, redirection, cau
 
 
 @on_linux
-def test_a_file_name_need_not_be_utf_8(cli):
+def test_a_file_name_need_not_be_utf_8(cli, rough_plots):
     name = os.fsdecode(b"temp\xe9rature.json")
     shutil.copy(MODEL, name)
     assert cli("export", name, "--depfile=m.d").status == 0

@@ -214,7 +214,7 @@ def test_what_is_no_sound_grid_is_refused(read, content, grid, cause):
         cells(read(content, grid=grid))
 
 
-def test_recipes_python_and_the_reports_commands_carry_the_grid(cli):
+def test_recipes_python_and_the_reports_commands_carry_the_grid(cli, rough_plots):
     Path("t.csv").write_text(GRID)
     Path("plain.csv").write_text("a,b,v\n" + "".join(f"{a},{b},{v}\n" for a, b, v in CELLS))
     recipe = "[models.m]\ntable='t.csv'\ntarget='uno'\neffort='quick'\ngrid=['a','b','v']\n"

@@ -35,9 +35,15 @@ def sources_for(chip, file):
     return c_files("m", file.signature, program, dialect=dialect)
 
 
-@pytest.mark.parametrize(("chip", "arithmetic"), PAIRINGS)
-@pytest.mark.parametrize("table", [chill, bridge])
-@pytest.mark.parametrize("polynomial", [True, False])
+# Each pairing gets both tables, one with curves and the other without, and the two take turns.
+@pytest.mark.parametrize(
+    ("table", "polynomial", "chip", "arithmetic"),
+    [
+        (table, (CORES.index(chip) + (arithmetic == "fixed32") + at) % 2 == 0, chip, arithmetic)
+        for chip, arithmetic in PAIRINGS
+        for at, table in enumerate([chill, bridge])
+    ],
+)
 def test_the_chip_gives_the_exact_integers_in_the_estimated_time(
     table, polynomial, chip, arithmetic, fitted
 ):

@@ -75,7 +75,7 @@ def test_it_never_falls_from_one_float_to_the_next(model):
     assert (np.diff(model.predict(rows)) >= 0).all()
 
 
-def test_every_command_takes_it(model, cli):
+def test_every_command_takes_it(model, cli, rough_plots):
     model.save("m.json")
     write_table("t.csv", dict(zip(("x0", "x1", "x2"), X[:99].T, strict=True)), y=truth(X[:99]))
     assert "works in integers inside" in prose(cli("show", "m.json").out)

@@ -47,7 +47,7 @@ def test_a_result_too_large_for_its_type_saturates(arithmetic, cli, tmp_path, ru
     x = np.arange(-1000, 1001)
     (tmp_path / "cube.csv").write_text("x,y\n" + "".join(f"{v},{v**3 / 1e5}\n" for v in x))
     flags = ["--range=x=-30000:30000", "--range=y=-10000:10000", "--scale=y=1", "--name=m"]
-    flags += ["--target=cortex-m3", "--effort=quick", "--max-cycles=100"]
+    flags += ["--target=cortex-m3", "--effort=quick", "--max-cycles=100", "--polynomial"]
     assert cli("build", "cube.csv", "--arithmetic", arithmetic, *flags).status == 0
     every = np.arange(-32768, 32768).astype(np.int16)[:, None]
     results, size = run_c(tmp_path, every, "m_predict_fixed(x)", "sizeof(m_output_t)")

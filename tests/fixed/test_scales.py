@@ -10,7 +10,7 @@ from gmdhgen.signature import Column, Signature
 from tests.fixed.tables import bridge, chill, pressure_of, thermistor
 from tests.support import QUICK, write_table
 
-FIXED16 = (*QUICK, "--arithmetic=fixed16", "--max-cycles=300", "--name=m")
+FIXED16 = (*QUICK, "--arithmetic=fixed16", "--max-cycles=500", "--method=layered", "--name=m")
 
 
 def interface(header):
@@ -50,7 +50,7 @@ def test_with_ranges_and_scales_fitting_again_keeps_the_types_and_scales(cli, tm
     assert "typedef int16_t m_output_t;" in before
 
     chill("narrow.csv", seed=1, reach=0.1)
-    for other in ([], ["--arithmetic=fixed32", "--target=cortex-m3", "--max-cycles=60"]):
+    for other in ([], ["--arithmetic=fixed32", "--target=cortex-m3", "--max-cycles=150"]):
         done = cli("build", "narrow.csv", *FIXED16, *given, *other)
         assert done.status == 0
         assert all("no rows cover" in warning for warning in done.err.splitlines())

@@ -132,10 +132,11 @@ def test_a_stored_model_of_mixed_types_gives_its_answers_through_every_kind_of_a
 def test_coefficients_can_be_external_whatever_the_types(type):
     require_program("gcc", "gcc")
     most, quick = np.iinfo(type).max // 2, {"effort": "quick", "on": "host", "method": "layered"}
-    types, limit = {"a": "uint8", "y": type}, most / 10
+    types, limits = {"a": "uint8", "y": type}, {"max_abs_error": most / 10, "max_cycles": 1200}
     model = gmdhgen.fit(
-        lambda a: min(a / 230, 1) * most, target="uno", types=types, max_abs_error=limit, **quick
+        lambda a: min(a / 230, 1) * most, target="uno", types=types, **limits, **quick
     )
+    assert model.met
     assert model.verify(coefficients="external")["mismatches"] == 0
 
 

@@ -22,11 +22,13 @@ def built(sketch, libraries, folder):
     require_program("arduino-builder", "arduino-builder")
     if not (CORES / "arduino/avr").is_dir():
         give_up("the AVR core was not found; install the package arduino-core-avr")
-    (folder / "build").mkdir(exist_ok=True)
+    # The core is the same for every sketch, and takes most of the time.
+    for each in (folder / "build", core := folder.parent / "arduino-core"):
+        each.mkdir(exist_ok=True)
     printed = run(
         *("arduino-builder", "-fqbn", "arduino:avr:uno", "-warnings", "all", "-tools", "/usr/bin"),
         *("-hardware", CORES, "-hardware", "/usr/share/arduino-builder"),
-        *("-libraries", libraries, "-build-path", folder / "build"),
+        *("-libraries", libraries, "-build-path", folder / "build", "-build-cache", core),
         # Debian 12's core uses this macro, which its avr-gcc offers only to C.
         *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", sketch),
     )

@@ -26,10 +26,9 @@ FIT = {"target": "uno", "effort": "quick"}
 
 
 @pytest.fixture(autouse=True)
-def tables_only(monkeypatch, request):
-    """Networks take most of a fit's time."""
+def networks_only_by_name(request):
     if "network" not in request.node.name:
-        monkeypatch.setattr("gmdhgen.pipeline.searches.networks", lambda *_: [])
+        request.getfixturevalue("tables_only")
 
 
 def apart(one, other, turn):

@@ -28,12 +28,8 @@ from tests.support import QUICK, ROOT, prose, read_table, write_table
 
 FAULTS = ROOT / "tests/faults"
 ADVICE = "give --between straight"
-
-
-@pytest.fixture(autouse=True)
-def tables_only(monkeypatch):
-    """Networks take most of a fit's time, and none could follow these rows."""
-    monkeypatch.setattr("gmdhgen.pipeline.searches.networks", lambda *_: [])
+# No network could follow these rows.
+pytestmark = pytest.mark.usefixtures("tables_only")
 
 
 def straight(levels, values, x):
@@ -49,7 +45,7 @@ def crossed(levels):
     return np.stack(np.meshgrid(*levels, indexing="ij"), -1).reshape(-1, len(levels)) * 1.0
 
 
-def test_a_tanks_table_is_met_between_its_rows_and_remembered(cli):
+def test_a_tanks_table_is_met_between_its_rows_and_remembered(cli, rough_plots):
     table = (FAULTS / "tank_gap.csv").as_posix()
     recipe = f"[models.m]\ntable='{table}'\ntarget='uno'\neffort='quick'\non='host'\n"
     Path("gmdhgen.toml").write_text(recipe + "between='straight'\nmax_abs_error=0.001\n")

@@ -75,7 +75,7 @@ def test_a_refit_is_not_guaranteed(cli, here):
     assert "guaranteed" not in cli("show", "unit.json").out
 
 
-def test_the_report_repeats_the_fit(cli, here):
+def test_the_report_repeats_the_fit(cli, here, rough_plots):
     cli("report", "t_c.json")
     page = (here / "t_c.html").read_text()
     command = re.search(r'<pre id="fit">(.*?)</pre>', page, re.DOTALL)[1].replace("\\\n", "")

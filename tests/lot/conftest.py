@@ -3,6 +3,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -43,7 +44,11 @@ def lot_file(tmp_path_factory, request):
         limit = "0.3%FS" if arithmetic == "fixed16" else "0.05%FS"
         options = {"max_abs_error": limit, "max_cycles": 5000, "weight": 1, "effort": "quick"}
         options |= {"target": "cortex-m3" if arithmetic == "fixed32" else "atmega328p"}
-        return gmdhgen.fit(EXAMPLE / "lot.csv", per_unit="serial", arithmetic=arithmetic, **options)
+        # Larger networks are not needed for these limits, and take most of the time.
+        with patch("gmdhgen.lot.search._MOST_COEFFICIENTS", 9):
+            return gmdhgen.fit(
+                EXAMPLE / "lot.csv", per_unit="serial", arithmetic=arithmetic, **options
+            )
 
     def path(arithmetic="float32"):
         if not (file := folder / f"{arithmetic}.json").exists():

@@ -10,7 +10,7 @@ from tests.report.pages import commands, rows_of, section, text_of
 from tests.support import QUICK, write_table
 
 
-def test_a_lots_page_rests_on_refitted_units_and_reproduces_the_lot(cli):
+def test_a_lots_page_rests_on_refitted_units_and_reproduces_the_lot(cli, rough_plots):
     write_table("lot.csv", lines(units=6)[0])
     limits = ("--max-abs-error=0.5%FS", "--max-cycles=5000", "--weight=1")
     cli("fit", "lot.csv", "--per-unit=sn", *QUICK, *limits, "-o=lot.json")
@@ -28,7 +28,7 @@ def test_a_lots_page_rests_on_refitted_units_and_reproduces_the_lot(cli):
     assert Path("again/lot.json").read_bytes() == Path("lot.json").read_bytes()
 
 
-def test_a_failed_units_page_says_why_and_reproduces_the_unit(cli, lot_file, new_unit):
+def test_a_failed_units_page_says_why_and_reproduces_the_unit(cli, lot_file, new_unit, rough_plots):
     cli("refit", lot_file(), new_unit(grid(3, 3), gain=0.5), "-o=u.json")
     cli("report", "u.json", "unit.csv")
     assert "It lies far outside the lot" in text_of(section("u.html", "verdict"))

@@ -19,12 +19,12 @@ def compiled(model, folder, x, takes, gives):
     return run_harness_on_host(harness), prose(sources["m.h"])
 
 
-def test_a_table_of_a_wave_keeps_a_quarter(tmp_path):
+def test_a_table_of_a_wave_keeps_a_quarter(tmp_path, tables_only):
     step = np.arange(1441)
     level = 32_000 + 30_000 * np.cos(np.radians(step / 4))
     table = write_table(tmp_path / "wave.csv", step=step, level=level)
     types = {"step": "uint16", "level": "uint16"}
-    model = gmdhgen.fit(table, types=types, max_abs_error=2, max_flash=380, **QUICK)
+    model = gmdhgen.fit(table, types=types, max_abs_error=2, max_flash=380, folds=2, **QUICK)
     answers, header = compiled(model, tmp_path, step, ["u2"], "u2")
     assert model.met
     assert np.abs(answers - level).max() <= 2
@@ -32,7 +32,7 @@ def test_a_table_of_a_wave_keeps_a_quarter(tmp_path):
     assert "mirrored" in header
 
 
-def test_decibels_of_31_bits_are_proved(tmp_path):
+def test_decibels_of_31_bits_are_proved(tmp_path, tables_only):
     def level(power):
         return np.maximum(1000 * np.log10(power / 775) - 250, -2000)
 
@@ -45,7 +45,7 @@ def test_decibels_of_31_bits_are_proved(tmp_path):
     assert "octave" in header
 
 
-def test_a_float_logarithm_calls_no_float_routine(tmp_path):
+def test_a_float_logarithm_calls_no_float_routine(tmp_path, tables_only):
     def ph(activity):
         return -np.log10(activity)
 

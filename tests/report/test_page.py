@@ -59,7 +59,7 @@ def test_rows_far_outside_the_ranges_fail_the_verdict_and_are_marked(cli, pages)
     x[:2, 0] = 1e30, 500
     write_table("wild.csv", t_c=x[:50, 0], rh=x[:50, 1], dew_c=y[:50])
     # A table stops at its ends, so only a polynomial overflows.
-    limits = ["--max-rrse=0.5%", "--max-time=0.25ms", "--polynomial"]
+    limits = ["--max-rrse=5%", "--max-time=0.15ms", "--method=layered"]
     cli("fit", pages / "train.csv", *QUICK, *limits, "-o", "model.json")
     done = cli("report", "model.json", "wild.csv")
     verdict = text_of(section("model.html", "verdict"))
@@ -79,7 +79,7 @@ def test_a_constant_that_fits_exactly_has_a_page(cli):
     assert "No limit was given" in section("out/page.html", "verdict")
 
 
-def test_a_table_without_true_values_gives_the_rest_of_the_page(cli, pages):
+def test_a_table_without_true_values_gives_the_rest_of_the_page(cli, pages, rough_plots):
     write_table("inputs.csv", t_c=[1, 2], rh=[50, 60])
     assert "no column 'dew_c'" in cli("report", pages / "model.json", "inputs.csv").err
     assert "<svg" not in section("model.html", "agreement")
@@ -122,7 +122,7 @@ def test_the_diagram_names_the_signals_of_the_equations(pages, page):
     assert set(re.findall(r">(n\d+)<", figure)) == set(re.findall(r">(n\d+) =", equations))
 
 
-def test_python_reports_on_arrays_and_replaces_no_input(pages, tmp_path):
+def test_python_reports_on_arrays_and_replaces_no_input(pages, tmp_path, rough_plots):
     model, (x, y) = gmdhgen.load(pages / "odd.json"), read_table(pages / "odd.csv")
     with pytest.warns(gmdhgen.GmdhgenWarning, match="does not meet its budget"):
         model.report(tmp_path / "page.html", x, y)

@@ -28,7 +28,7 @@ def test_the_fit_command_gives_the_same_model_file(cli, pages):
     assert Path("again/odd.json").read_bytes() == (pages / "odd.json").read_bytes()
 
 
-def test_the_other_commands_give_the_same_c_and_page_for_any_point(cli, pages):
+def test_the_other_commands_give_the_same_c_and_page_for_any_point(cli, pages, rough_plots):
     require_chip("atmega328p")
     for name in ("model.json", "test.csv"):
         shutil.copy(pages / name, ".")

@@ -60,7 +60,7 @@ def test_the_diagram_has_a_step_for_each_table_and_kink():
     assert steps == ["curve1", "map1", "sum", "min", "abs", "max"]
 
 
-def test_the_page_draws_the_model_over_its_rows_and_each_table(cli):
+def test_the_page_draws_the_model_over_its_rows_and_each_table(cli, rough_plots):
     write_table("rows.csv", a=[5, 900], b=[7, 200], y=[20, 800])
     cli("report", stored(Path("m.json"), *mixture("fixed16")), "rows.csv")
     sections = dict(re.findall(r'<section id="(\w+)">(.*?)</sec', Path("m.html").read_text(), re.S))
@@ -71,7 +71,7 @@ def test_the_page_draws_the_model_over_its_rows_and_each_table(cli):
         assert f">{name}</text>" in sections["network"]
 
 
-def test_a_point_that_is_only_smaller_is_marked_so(tmp_path):
+def test_a_point_that_is_only_smaller_is_marked_so(tmp_path, rough_plots):
     model = read_model(stored(tmp_path / "m.json", *thermometer("float32")))
     point = model.point
     cost = replace(point.cost, cycles=point.cost.cycles + 50, flash_bytes=10)

@@ -37,7 +37,7 @@ def test_a_limit_is_held_against_the_cautious_end_or_the_fitted_rows_if_they_are
         assert error_ratio(errors, Budget(max_rmse=1)) == pytest.approx(binding)
 
 
-def test_a_rigs_error_is_near_its_noise_and_is_stated_with_one_verdict(cli):
+def test_a_rigs_error_is_near_its_noise_and_is_stated_with_one_verdict(cli, rough_plots):
     (x, y), (fresh, truth) = readings(200, 0), readings(4000, 1)
     write_table("rig.csv", a=x[:, 0], b=x[:, 1], c=x[:, 2], y=y)
     flags = "build", "rig.csv", "--target=uno", "--effort=quick", "--max-cycles=2000"

@@ -32,7 +32,8 @@ def test_folds_share_out_every_row_and_keep_groups_whole(parts, count, seed):
 )
 def test_the_model_says_which_rows_its_errors_rest_on(tmp_path, rows, options, kind, judged):
     x = np.random.default_rng(0).random((rows, 2))
-    found = fit_arrays(tmp_path, x, np.exp(x.prod(axis=1)), method="layered", **options).figures()
+    one_node = {"method": "layered", "max_cycles": 1800}
+    found = fit_arrays(tmp_path, x, np.exp(x.prod(axis=1)), **one_node, **options).figures()
     assert (found["validation"], found["validation_rows"]) == (kind, judged)
 
 
@@ -47,7 +48,7 @@ def test_pure_noise_is_not_reported_as_learned(tmp_path):
 def test_folds_never_report_less_than_the_model_misses_on_its_own_rows(tmp_path):
     x = np.random.default_rng(0).random((200, 2))
     y = np.sin(3 * x[:, 0]) * np.exp(x[:, 1])
-    model = fit_arrays(tmp_path, x, y, max_cycles=2500, folds=2)
+    model = fit_arrays(tmp_path, x, y, max_cycles=2500, folds=2, polynomial=True)
     assert model.figures()["rrse"] >= rrse(model.predict(x), y) * (1 - 1e-9)
 
 
@@ -56,7 +57,8 @@ def test_whole_groups_reveal_what_neighbouring_rows_hide(tmp_path):
     run = np.repeat(np.arange(4), 40)
     columns = {"run": [f"run {n}" for n in run], "t": run + random.normal(0, 0.01, len(run))}
     table = write_table(tmp_path / "log.csv", columns, y=np.array([0.0, 3, 1, 4])[run])
-    options = {"target": "atmega328p", "effort": "quick", "max_cycles": 1500, "inputs": ["t"]}
+    options = {"target": "atmega328p", "effort": "quick", "max_cycles": 1200, "inputs": ["t"]}
+    options |= {"polynomial": True, "folds": 4}
     with warnings.catch_warnings(action="ignore", category=gmdhgen.GmdhgenWarning):
         by_run = gmdhgen.fit(table, group="run", **options)
     assert gmdhgen.fit(table, **options).figures()["rrse"] < 0.1
@@ -67,7 +69,7 @@ def test_a_dask_cluster_gives_the_same_bytes_as_one_process(tmp_path):
     from distributed import Client
 
     x = np.random.default_rng(0).random((2100, 2))
-    options = {"effort": "thorough", "max_rrse": "1%"}
+    options = {"effort": "thorough", "max_rrse": "1%", "polynomial": True}
     fit_arrays(tmp_path, x, x[:, 0] * x[:, 1], jobs=1, **options).save(tmp_path / "one.json")
     cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with Client(host="127.0.0.1", **cluster) as client, joblib.parallel_config(backend="dask"):

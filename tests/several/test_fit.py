@@ -58,6 +58,7 @@ def test_a_copy_of_a_noisy_output_is_no_evidence_for_itself():
     x, noise = random.uniform(0, 1, (40, 3)), random.normal(0, 0.3, 40)
     y = x.sum(axis=1) + noise
     options = {"target": "uno", "effort": "quick", "folds": 2, "max_cycles": 1500}
+    options |= {"arithmetic": "float32"}
     outputs = gmdhgen.fit(x, np.column_stack([y, y]), **options).figures()["outputs"]
     assert min(each["rmse"] for each in outputs.values()) > 0.95 * noise.std()
 
@@ -110,7 +111,7 @@ def test_what_cannot_work_is_refused_in_one_line(cli, flags, words):
 
 def test_a_column_with_a_comma_in_its_name_is_one_output(cli):
     write_table("t.csv", {"p,q": A + B, "p": A, "q": B})
-    assert cli("fit", "t.csv", "--predict=p,q", *QUICK, "--max-rrse=1%", "-o", "t.json").status == 0
+    assert cli("fit", "t.csv", "--predict=p,q", *QUICK, "--method=layered", "-ot.json").status == 0
     assert gmdhgen.load("t.json").figures()["inputs"] == ["p", "q"]
 
 

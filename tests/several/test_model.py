@@ -124,7 +124,7 @@ def test_a_refit_moves_each_output_by_itself_and_loads_on_the_chip(stored):
     assert len(unit.blob()) == len(gmdhgen.load(stored).blob())
 
 
-def test_the_report_has_a_part_for_each_and_repeats_the_fit(folder, cli):
+def test_the_report_has_a_part_for_each_and_repeats_the_fit(folder, cli, rough_plots):
     assert cli("report", folder / "float32.json", folder / "train.csv", "-o", "r.html").status == 0
     page = Path("r.html").read_text()
     ids = re.findall(r' id="([^"]+)"', page)

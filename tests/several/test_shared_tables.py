@@ -26,11 +26,10 @@ def cam(turns):
     return 900 * np.sin(2 * np.pi * turns) + 250 * np.cos(4 * np.pi * turns + 0.5)
 
 
-def test_three_phases_of_an_angle_have_one_table(tmp_path, monkeypatch):
+def test_three_phases_of_an_angle_have_one_table(tmp_path, tables_only):
     def phases(x):
         return cam(x / 360), cam(x / 360 - 1 / 3), cam(x / 360 + 1 / 3)
 
-    monkeypatch.setattr("gmdhgen.pipeline.searches.networks", lambda *_: [])
     options = {"types": dict.fromkeys("xabc", "int16"), "wrap": {"x": 360}, "max_abs_error": 6}
     model = gmdhgen.fit(phases, predict="a,b,c", target="uno", effort="quick", **options)
     x = np.arange(-500, 500)

@@ -43,7 +43,9 @@ def test_the_chip_agrees_and_keeps_the_budget(cli, fitted):
     assert cli("verify", fitted[1] / "model.json", table, "--on", "target").status == 0
 
 
-def test_the_summary_header_and_report_bound_the_jumps_and_name_the_inputs(cli, fitted):
+def test_the_summary_header_and_report_bound_the_jumps_and_name_the_inputs(
+    cli, fitted, rough_plots
+):
     model, folder = fitted
     shown = json.loads(cli("show", folder / "model.json", "--json").out)
     lines = np.repeat(terraces(30, 3)[0][:, None], 2001, axis=1)

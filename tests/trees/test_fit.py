@@ -93,7 +93,7 @@ def test_stored_trees_answer_as_their_c_did(cli):
         assert np.array_equal(simulated, expected)
 
 
-def test_the_report_draws_the_tree_and_show_gives_its_rule(cli):
+def test_the_report_draws_the_tree_and_show_gives_its_rule(cli, rough_plots):
     assert cli("report", SAMPLE, "-o", "page.html").status == 0
     section = (
         Path("page.html")
