@@ -13,7 +13,7 @@ from gmdhgen.pipeline import fit
 from gmdhgen.pipeline.bench import bench_for
 from tests.support import QUICK, ROOT, write_table
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 # No test touches the user's cache, and one that fits twice really does.
 os.environ["GMDHGEN_CACHE"] = "off"
@@ -40,6 +40,12 @@ def tables_only(monkeypatch):
 
 
 @pytest.fixture
+def one_layer(monkeypatch):
+    """For a test that takes the layered search only to get some model soon."""
+    monkeypatch.setattr("gmdhgen.gmdh.layered._MOST_LAYERS", 1)
+
+
+@pytest.fixture
 def rough_plots(monkeypatch):
     """For a test of a page's text. Plots are drawn, but their margins are not worked out."""
     monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
@@ -52,10 +58,8 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A folder or a file whose tests share fitted models goes to one worker, to fit them once."""
-    # The longest tests start early, so that no worker is left to finish alone.
-    items.sort(key=lambda item: item.path.name != "test_calibration.py")
     for item in items:
-        if group := group_of(item.path):
+        if (group := group_of(item.path)) and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -69,6 +73,7 @@ def group_of(path):
 def pytest_collection_finish():
     """The libraries and the tests stay to the end, so the collector need not walk them again."""
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @dataclass

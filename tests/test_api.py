@@ -35,7 +35,7 @@ def test_verify_returns_the_figures(dew_point):
     assert (found["passed"], found["rows"], found["mismatches"]) == (True, 1000, 0)
 
 
-def test_a_model_is_not_saved_over_its_table(dew_point, tmp_path):
+def test_a_model_is_not_saved_over_its_table(dew_point, tmp_path, one_layer):
     table = shutil.copy(dew_point / "test.csv", tmp_path)
     with pytest.raises(gmdhgen.GmdhgenError, match="is an input"):
         gmdhgen.fit(table, target="atmega328p", method="layered").save(table)

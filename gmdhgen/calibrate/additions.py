@@ -80,50 +80,66 @@ ADDITIONS = [Addition(_OF_TABLES, table_samples), *_IN_NETWORKS]
 _LEAST_RAM = {"rulers": 1.0, "stores": 4.0, "output_array": 4.0}
 
 
+class _Run(NamedTuple):
+    """A sample as it was measured, with what no added price changes."""
+
+    measured: Measurement
+    code_bytes: int
+    shape: Shape
+    operand_cycles: Floats
+
+
 def with_additions(
     prices: PriceList,
     arithmetic: str,
     measure: Callable[[SampleModel], Measurement],
     unused: Collection[str] = (),
 ) -> Prices:
-    runs: dict[int, tuple[SampleModel, Measurement]] = {}
+    shapes: dict[int, tuple[SampleModel, Shape]] = {}  # holding a sample keeps its id its own
+    runs: dict[int, _Run] = {}
 
-    def measured(samples: Sequence[SampleModel]) -> list[tuple[SampleModel, Measurement]]:
-        runs.update({id(each): (each, measure(each)) for each in samples if id(each) not in runs})
-        return [runs[id(each)] for each in samples]
+    def shape_of(sample: SampleModel) -> Shape:
+        if id(sample) not in shapes:
+            shapes[id(sample)] = sample, Shape.on(sample.program, prices)
+        return shapes[id(sample)][1]
+
+    def run_of(sample: SampleModel) -> _Run:
+        if id(sample) not in runs:
+            program, found = sample.program, measure(sample)
+            operands = operand_cycles(program, prices, sample.core_rows)
+            code = found.flash_bytes - program.core.table_bytes
+            runs[id(sample)] = _Run(found, code, shape_of(sample), operands)
+        return runs[id(sample)]
 
     known, stages = [name for name in added_names(prices.family) if name not in unused], []
     for addition in ADDITIONS:
         names, samples, *_ = addition
         if not set(known) & set(names):
             continue
-        shapes = [Shape.on(sample.program, prices) for sample in samples(arithmetic)]
+        counts = [shape_of(sample).plain for sample in samples(arithmetic)]
         # A name that no sample counts stays absent, and so keeps its rough price.
-        if counted := [n for n in names if n in known and any(s.plain.get(n) for s in shapes)]:
+        if counted := [n for n in names if n in known and any(each.get(n) for each in counts)]:
             prices = _with(prices, dict.fromkeys(FIGURES, dict.fromkeys(counted, 0.0)))
-            stages.append((counted, shapes, addition))
+            stages.append((counted, addition))
     usual = set[int]()
-    for counted, shapes, (_, samples, bases, is_uneven, is_rare) in stages:
-        models, plain = measured(samples(arithmetic)), measured(bases(arithmetic) if bases else ())
-        prices = _with(prices, _fitted(prices, counted, shapes, models, plain, is_uneven))
-        usual.update(id(sample) for sample, _ in (*models, *plain) if not is_rare)
+    for counted, (_, samples, bases, is_uneven, is_rare) in stages:
+        models = [*map(run_of, samples(arithmetic))]
+        plain = [*map(run_of, bases(arithmetic) if bases else ())]
+        prices = _with(prices, _fitted(prices, counted, models, plain, is_uneven))
+        usual.update(id(run) for run in (*models, *plain) if not is_rare)
     if not usual:
         return prices.tables
     return replace(
-        prices.tables, scatter=_scatter(prices, [runs[at] for at in runs if at in usual])
+        prices.tables, scatter=_scatter(prices, [run for run in runs.values() if id(run) in usual])
     )
 
 
-def _scatter(
-    prices: PriceList, runs: Sequence[tuple[SampleModel, Measurement]]
-) -> tuple[float, float]:
+def _scatter(prices: PriceList, runs: Sequence[_Run]) -> tuple[float, float]:
     """Of the samples on the dear side of the median, since an excess does no harm."""
     misses = []
-    for sample, run in runs:
-        program = sample.program
-        shape = Shape.on(program, prices)
-        cycles = shape.total(prices, "glue") + operand_cycles(program, prices, sample.core_rows)
-        real = np.array([run.cycles.max(), run.flash_bytes - program.core.table_bytes])
+    for measured, code_bytes, shape, operands in runs:
+        cycles = shape.total(prices, "glue") + operands
+        real = np.array([measured.cycles.max(), code_bytes])
         misses.append((real - [cycles.max(), shape.total(prices, "flash")]) / np.sqrt(real))
     above = (np.array(misses) - np.median(misses, axis=0)).clip(min=0)
     cycles, flash = np.sqrt(2 * np.mean(above**2, axis=0)).round(2).tolist()
@@ -138,30 +154,24 @@ def _with(prices: PriceList, more: Mapping[Figure, Table]) -> PriceList:
 def _fitted(
     prices: PriceList,
     names: list[str],
-    shapes: Sequence[Shape],
-    runs: Sequence[tuple[SampleModel, Measurement]],
-    bases: Sequence[tuple[SampleModel, Measurement]],
+    runs: Sequence[_Run],
+    bases: Sequence[_Run],
     is_uneven: bool,
 ) -> dict[Figure, Table]:
     # A difference is steadier on the mean. A whole price must cover the slowest row.
     over_rows = np.mean if bases and not is_uneven else np.max
 
-    def unexplained(sample: SampleModel, run: Measurement, shape: Shape) -> Floats:
-        program = sample.program
-        cycles = over_rows(run.cycles) - over_rows(
-            operand_cycles(program, prices, sample.core_rows)
-        )
-        code = FLASH_SCALE * (run.flash_bytes - program.core.table_bytes)
-        whole = np.array([cycles, code, RAM_SCALE * run.ram_bytes + SPARE_RAM_BYTES])
-        return np.asarray(whole - [shape.total(prices, figure) for figure in FIGURES])
+    def unexplained(run: _Run) -> Floats:
+        cycles = over_rows(run.measured.cycles) - over_rows(run.operand_cycles)
+        ram = RAM_SCALE * run.measured.ram_bytes + SPARE_RAM_BYTES
+        whole = np.array([cycles, FLASH_SCALE * run.code_bytes, ram])
+        return np.asarray(whole - [run.shape.total(prices, figure) for figure in FIGURES])
 
-    rest = np.array([unexplained(*run, shape) for run, shape in zip(runs, shapes, strict=True)])
-    for at, (base, run) in enumerate(bases):
-        rest[at, :2] -= unexplained(base, run, Shape.on(base.program, prices))[:2]
+    rest, shapes = np.array([*map(unexplained, runs)]), [run.shape for run in runs]
+    for at, base in enumerate(bases):
+        rest[at, :2] -= unexplained(base)[:2]
     counts = np.array([[shape.plain.get(name, 0) for name in names] for shape in shapes], float)
-    sizes = np.array(
-        [(r.cycles.max(), r.flash_bytes - s.program.core.table_bytes) for s, r in runs]
-    )
+    sizes = np.array([(run.measured.cycles.max(), run.code_bytes) for run in runs])
     glue, flash = (priced(names, cautious(counts, rest[:, at], sizes[:, at])) for at in (0, 1))
     ram = Fitter(shapes, [{}]).covering(
         {name: _LEAST_RAM.get(name, 0.0) for name in names}, rest[:, 2]

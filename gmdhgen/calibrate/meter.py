@@ -12,9 +12,8 @@ from gmdhgen.chips.dialect import Dialect
 from gmdhgen.chips.prices import ProductSpelling
 from gmdhgen.chips.target_file import FloatRules, Toolchain
 from gmdhgen.emit.c import c_files
-from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import WORDS
-from gmdhgen.ir.simulate import core_inputs, timed_results
+from gmdhgen.ir.simulate import timed_results
 from gmdhgen.run.chip import built_with, run_with
 from gmdhgen.run.harness import Harness
 from gmdhgen.run.toolchain import ToolFailure
@@ -67,16 +66,14 @@ class Meter:
         width: int = 0,
     ) -> Measurement:
         """Checks the results, given `rules`. Rows padded to one `width` can share a driver."""
-        signature, program, rows = sample
-        inputs: Values
-        if program.is_classifier:
-            inputs = rows.astype(DTYPES[signature.input_type])
-        else:
-            inputs = core_inputs(program, rows, "ieee")
+        signature, program, inputs = sample.signature, sample.program, sample.core_rows
         padded = np.pad(inputs, ((0, 0), (0, max(width - inputs.shape[1], 0))))
         job = Harness.timed(self.sources(sample, product), NAME, signature, program, padded)
         measured = self.measure(from_ram(job, NAME, program) if program.external else job)
-        if rules and measured.checksum != checksum(timed_results(program, inputs, rules)):
+        if rules is None:
+            return measured
+        results = sample.ieee_results if rules == "ieee" else timed_results(program, inputs, rules)
+        if measured.checksum != checksum(results):
             what: str = "a classifier" if program.is_classifier else program.works_in
             if program.works_in in WORDS:
                 what += f" with product = {product!r}; try another spelling in the target file"

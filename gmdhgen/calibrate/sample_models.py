@@ -1,5 +1,6 @@
 """Seeded networks and rows, shaped like fitted models, on which prices are measured."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ from gmdhgen.arrays import Floats, Values
 from gmdhgen.emit.c import c_files
 from gmdhgen.ir.assembly import float_program
 from gmdhgen.ir.builder import Builder
+from gmdhgen.ir.operations import DTYPES
 from gmdhgen.ir.program import Function, Program
-from gmdhgen.ir.simulate import core_inputs
+from gmdhgen.ir.simulate import core_inputs, timed_results
 from gmdhgen.signature import Column, Signature
 
 NAME = "specimen"
@@ -21,14 +23,22 @@ _PILOT_ROWS = 16
 _HIGHEST_CREST = 6
 
 
-class SampleModel(NamedTuple):
+class _Parts(NamedTuple):
     signature: Signature
     program: Program
     rows: Floats
 
-    @property
+
+class SampleModel(_Parts):
+    @cached_property
     def core_rows(self) -> Values:
+        if self.program.is_classifier:
+            return self.rows.astype(DTYPES[self.signature.input_type])
         return core_inputs(self.program, self.rows, "ieee")
+
+    @cached_property
+    def ieee_results(self) -> Values:
+        return timed_results(self.program, self.core_rows, "ieee")
 
     @property
     def sources(self) -> dict[str, str]:

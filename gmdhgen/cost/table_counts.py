@@ -23,7 +23,7 @@ def table_counts(table: Table) -> Counter[str]:
     return Counter(_lookup_counts(table))
 
 
-@lru_cache(64)
+@lru_cache(512)
 def _lookup_counts(table: Table) -> Counter[str]:
     """From the steps of an 8-bit chip. Those of a wider one differ too little to be counted."""
     whole_axes = [(axis.start, axis.start + axis.places - 1) for axis in table.axes]
@@ -35,7 +35,7 @@ def _lookup_counts(table: Table) -> Counter[str]:
     return +counts
 
 
-@lru_cache(64)
+@lru_cache(512)
 def negative_factors(table: Table) -> int:
     """Its products by a stored number that may be negative, such as a concave curve's bend."""
     whole_axes = [(axis.start, axis.start + axis.places - 1) for axis in table.axes]

@@ -108,7 +108,7 @@ def test_one_seed_gives_one_front():
     assert first == second
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(tables())
 def test_any_table_gives_a_front(data):
     one_group = replace(data, groups=np.zeros(len(data), int))

@@ -23,6 +23,7 @@ from gmdhgen.calibrate.meter import Measurement, Meter
 from gmdhgen.calibrate.target_text import from_simulator
 from gmdhgen.chips.target import shipped_names
 from gmdhgen.chips.target_file import find_source, parse
+from gmdhgen.emit.columns import column_facts
 
 COMMAND = "python -m tests.calibrate.store"
 FOLDER = Path(__file__).parent / "measurements"
@@ -32,6 +33,7 @@ _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|/\*.*?\*/|//[^\n]*', re.DOTALL)
 _WRAPPER = re.compile(r"^#ifndef (\w+_WRAPPER)\n.*?^#undef \1$", re.DOTALL | re.MULTILINE)
 _LINK_CHECK = re.compile(r"^#if .*\s+__asm__\(\".pushsection[^#]*#endif$", re.MULTILINE)
 _MACRO = re.compile(r"#\s*define (\w+)")
+_column_facts = cache(column_facts)
 
 
 class Stale(Exception):
@@ -88,10 +90,14 @@ class StoredMeter(Meter):
             self.built_with = file.built_with
 
     def sources(self, sample, product):
-        key = id(sample.program), self.dialect(product)
+        dialect = self.dialect(product)
+        if not (self.may_measure or sample.program.core.count("divide")):
+            dialect = dialect._replace(divider="none")
+        key = id(sample.program), dialect
         if key not in self._written:
-            # A third of the time would go into proving the range that a comment states.
-            with patch("gmdhgen.emit.c.description", lambda *_: [""]):
+            # Half of the time would go into comments, and into what all chips have alike.
+            blank = {"description": lambda *_: [""], "model_id": lambda _: ""}
+            with patch.multiple("gmdhgen.emit.c", column_facts=_column_facts, **blank):
                 self._written[key] = sample.program, super().sources(sample, product)
         return self._written[key][1]
 

@@ -94,7 +94,7 @@ def test_memory_limits_shape_the_model(cli, dew_point):
         assert held["rrse"] < 0.15
 
 
-def test_a_model_too_large_for_the_chip_is_not_met(cli, dew_point, tmp_path):
+def test_a_model_too_large_for_the_chip_is_not_met(cli, dew_point, tmp_path, one_layer):
     chip = "clock_hz = 8000000\nt_add = 100\nt_mul = 130\nflash_bytes = 64\n"
     (tmp_path / "small.toml").write_text(chip)
     done = cli("build", dew_point / "train.csv", *LAYERED, "--target=small.toml", "--max-rrse=10%")
@@ -102,7 +102,9 @@ def test_a_model_too_large_for_the_chip_is_not_met(cli, dew_point, tmp_path):
     assert "64 bytes of flash" in done.out
 
 
-def test_without_a_compiler_build_says_that_it_skipped_the_check(cli, dew_point, monkeypatch):
+def test_without_a_compiler_build_says_that_it_skipped_the_check(
+    cli, dew_point, monkeypatch, one_layer
+):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("CC", raising=False)
     done = cli("build", dew_point / "train.csv", *LAYERED)
@@ -110,7 +112,7 @@ def test_without_a_compiler_build_says_that_it_skipped_the_check(cli, dew_point,
     assert "skipped the compile check" in done.err
 
 
-def test_c_that_differs_from_the_simulator_fails_the_checks(cli, dew_point, monkeypatch):
+def test_c_that_differs_from_the_simulator_fails_the_checks(cli, dew_point, monkeypatch, one_layer):
     require_program("cc", "gcc")
     honest = verify.sources
 
@@ -163,7 +165,7 @@ def test_a_terminal_shows_progress(dew_point, tmp_path):
     assert b"Searching" in shown
 
 
-def test_new_input_positions_are_warned_of(cli, dew_point):
+def test_new_input_positions_are_warned_of(cli, dew_point, one_layer):
     flags = ("fit", dew_point / "train.csv", *LAYERED, "-o", "m.json")
     assert cli(*flags).err == cli(*flags).err == ""
     assert "['rh', 't_c']" in cli(*flags, "--inputs", "rh,t_c").err

@@ -49,6 +49,8 @@ def estimate_over_measured(target_file, chip):
     return price(network.program, target).cycles / found.cycles
 
 
+# With the tests that have made the same samples.
+@pytest.mark.xdist_group("test_calibration")
 def test_other_flags_give_a_target_file_that_holds_for_them(cli, monkeypatch):
     require_chip("cortex-m3")
     store, measure = StoredMeter("cortex-m3"), Meter.measure

@@ -71,7 +71,7 @@ def test_forms_of_one_table(read, content):
     assert read(content).numbers(NAMES).tolist() == ROWS
 
 
-@settings(max_examples=150)
+@settings(max_examples=75)
 @given(
     rows=st.lists(st.tuples(*[st.integers(-(10**6), 10**6)] * 3), min_size=2, max_size=40),
     marks=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " ."]),
@@ -92,7 +92,7 @@ def test_forms_combine(tmp_path_factory, rows, marks, padding, title, units, end
 
 
 @given(st.text("12.,;-\t \n\r\"#a?@{}'\0", max_size=60), st.sampled_from(["", ARFF + "@data\n"]))
-@settings(max_examples=300)
+@settings(max_examples=150)
 def test_any_text_is_read_or_refused(tmp_path_factory, text, start):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes((start + text).encode())

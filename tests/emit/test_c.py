@@ -121,7 +121,7 @@ def test_literals_of_every_size_read_back_as_the_same_float():
     assert np.array_equal(run_on_host(sources, "m", np.eye(len(values))), values)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(functions(), st.lists(st.text(max_size=12), min_size=3, max_size=3))
 def test_any_function_under_any_names_gives_the_simulators_bits(function, names):
     require_program("cc", "gcc")

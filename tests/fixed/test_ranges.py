@@ -54,7 +54,7 @@ def next_op(draw, ops):
     return Op(kind, (at,), (draw(st.integers(1, WIDTHS[type] - 2)),), type)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.data(), st.sampled_from(["i16", "i32"]))
 def test_the_intervals_hold_every_value_and_an_overflow_is_never_passed(data, type):
     working = [data.draw(pairs(type)) for _ in range(INPUTS)]

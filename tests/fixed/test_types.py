@@ -89,7 +89,7 @@ def test_what_a_type_cannot_hold_is_refused_with_the_reason(build, function, fla
 
 
 @pytest.mark.parametrize(("type", "chip"), [("uint32", "uno"), ("int32", "cortex-m0plus")])
-def test_the_whole_range_of_32_bits_goes_in_and_comes_out(cli, type, chip):
+def test_the_whole_range_of_32_bits_goes_in_and_comes_out(cli, type, chip, one_layer):
     require_chip(chip)
     least, most = np.iinfo(type).min, np.iinfo(type).max
     x = np.linspace(least, most, 60).round().astype(np.int64)
@@ -154,7 +154,7 @@ def test_the_functions_on_arrays_take_no_memory_unless_they_are_called(chip):
     assert (whole.flash_bytes, whole.ram_bytes) == (alone.flash_bytes, alone.ram_bytes)
 
 
-def test_parameters_shun_the_words_of_c_and_cpp(cli):
+def test_parameters_shun_the_words_of_c_and_cpp(cli, one_layer):
     require_program("g++", "g++")
     x = np.random.default_rng(0).uniform(1, 2, (5, 40))
     columns = dict(zip(("class", "n1", "2nd", "m eval", "Class"), x, strict=True))

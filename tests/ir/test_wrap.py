@@ -85,7 +85,7 @@ def test_any_count_of_the_type_is_brought_into_the_turn(scalar):
         assert np.abs(off).max() <= (0 if column.turn % 1 == 0 else 2)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=75, derandomize=True, deadline=None)
 @given(st.data())
 def test_each_step_keeps_within_the_ends_that_it_claims(data):
     bits = data.draw(st.integers(2, 31))

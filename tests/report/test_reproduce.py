@@ -55,7 +55,7 @@ def test_the_other_commands_give_the_same_c_and_page_for_any_point(cli, pages, r
         f"--target {CHIP} --max-rrse 0.7 --validation {VALIDATION}",
     ],
 )
-def test_the_flags_bring_back_every_option(cli, given):
+def test_the_flags_bring_back_every_option(cli, given, one_layer):
     a, b, noise = np.random.default_rng(0).uniform(0, 2, (3, 40))
     for name in ("t.csv", VALIDATION):
         write_table(name, run=np.arange(40) // 5, a=a, b=b, y=a * b + noise / 2)
