@@ -15,7 +15,7 @@ from msgspec.structs import replace
 import gmdhgen
 from benchmarks.output import markdown, publish
 from gmdhgen.arrays import Floats
-from gmdhgen.formula.check import Finding, simulated
+from gmdhgen.formula.check import Checked, simulated
 from gmdhgen.formula.source import Source
 from gmdhgen.model.file import ModelFile, read_model
 from gmdhgen.pipeline.formula_fit import formula_check
@@ -93,7 +93,7 @@ def largest_seen(
     return max(float(np.abs(model.predict(own) - formula(*own.T)).max()) for own in blocks)
 
 
-def checked(formula: Callable[..., Any], model: ModelFile) -> tuple[Finding, Finding, float]:
+def checked(formula: Callable[..., Any], model: ModelFile) -> tuple[Checked, Checked, float]:
     """By the search alone, with the proof, and the CPU seconds that the proof adds."""
     core, found, seconds = simulated(model.point.program, model.target.float_rules), [], []
     point = replace(model.point, basis=replace(model.point.basis, worst=None))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
-from gmdhgen.model.budget import parse_budget
+from gmdhgen.model.budget import Budget, parse_budget
 from gmdhgen.options import FitOptions
 from gmdhgen.signature import Column
 
@@ -49,3 +49,10 @@ def test_a_relative_limit_is_refused_only_where_the_output_reaches_zero(sign):
     for least in (0, -1):
         with pytest.raises(GmdhgenError, match="--rel-floor"):
             limit.check_readings(sign * np.array([least, 400]), "y")
+
+
+def test_of_two_limits_on_the_mean_the_searches_aim_at_the_looser():
+    both = Budget(max_rmse=0.5, max_rrse=0.1)
+    assert (both.most_rmse(2.0), both.most_rmse(20.0), Budget().most_rmse(2.0)) == (0.5, 2.0, 0)
+    assert both.peak_for_mean(20.0) == Budget(max_rmse=2.0).peak_for_mean(20.0) > 2
+    assert Budget(max_abs_error=1).peak_for_mean(2.0) == float("inf")

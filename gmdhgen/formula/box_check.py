@@ -11,7 +11,7 @@ from gmdhgen.data.box import box_points
 from gmdhgen.data.coverage import fills_box
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.formula import sampling
-from gmdhgen.formula.check import Check, Core, Finding
+from gmdhgen.formula.check import Check, Checked, Core
 from gmdhgen.formula.python import Answers, Formula
 from gmdhgen.formula.sampling import Axis
 from gmdhgen.formula.sheet_check import widened_within
@@ -100,10 +100,10 @@ class BoxCheck(Check):
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
-    ) -> Finding:
+    ) -> Checked:
         own, basis = point.misfit, point.basis
         if not point.program.core.tables and _FAR_BETTER * own.rrse < self.surrogate.misfit:
-            return Finding(own, basis, self.rows.rows(slice(0)))
+            return Checked(own, basis, self.rows.rows(slice(0)))
         with threadpool_limits(1):
             found = super().of(point, core, signature, budget, in_full=False)
         share = own.max_rel_error
@@ -116,7 +116,7 @@ class BoxCheck(Check):
         if (ratio := error_ratio(own, budget)) > 1 and self.too_thin_at is not None:
             gaps = replace(gaps, rows_ratio=ratio)
         worst = found.basis.worst if errors != own else basis.worst
-        return Finding(
+        return Checked(
             errors, replace(basis, scope="estimated", worst=worst, gaps=gaps), found.worst
         )
 
@@ -142,7 +142,7 @@ def box_check(rows: Dataset, signature: Signature, budget: Budget, effort: str) 
         if budget.limits_largest_error:
             share = _SLIGHT_SHARE * budget.tolerances(y)
             return share if is_cheapest else np.minimum(share, least)
-        return least.clip(min=is_cheapest * (budget.max_rmse or (budget.max_rrse or 0) * deviation))
+        return least.clip(min=is_cheapest * budget.most_rmse(deviation))
 
     # Threads change the order of a matrix product's sums.
     with threadpool_limits(1):

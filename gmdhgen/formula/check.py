@@ -37,7 +37,7 @@ _LARGEST = float(np.finfo(float).max)
 Core = Callable[[Values], Values]
 
 
-class Finding(NamedTuple):
+class Checked(NamedTuple):
     """`worst` holds the rows that the Program misses most, for the next fit."""
 
     errors: Errors
@@ -128,7 +128,7 @@ class Check:
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
-    ) -> Finding:
+    ) -> Checked:
         """`in_full` is for a point that may be chosen, which is worth a long check."""
         program, tally = point.program, _Tally(budget, self.dense.rows(slice(0)))
 
@@ -212,7 +212,7 @@ class Check:
         is_kept = budget.limits_error and error_ratio(errors, budget) <= 1
         if in_full and is_kept and not self._is_outdone(point, budget):
             self.least_cycles = point.cost.cycles
-        return Finding(errors, replace(basis, worst=tuple(tally.worst.x[0].tolist())), tally.worst)
+        return Checked(errors, replace(basis, worst=tuple(tally.worst.x[0].tolist())), tally.worst)
 
     def _is_outdone(self, point: Point, budget: Budget) -> bool:
         """It is too dear, or slower than one that keeps the limits, so it is no likely choice."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.dataset import Dataset
-from gmdhgen.formula.check import Check, Core, Finding, core_rows
+from gmdhgen.formula.check import Check, Checked, Core, core_rows
 from gmdhgen.formula.curve import Curve, StraightLines
 from gmdhgen.formula.python import Answers, Formula
 from gmdhgen.formula.sampling import Axis
@@ -82,7 +82,7 @@ class SheetCheck(Check):
 
     def of(
         self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
-    ) -> Finding:
+    ) -> Checked:
         found = super().of(point, core, signature, budget, in_full)
         numbers = point.program.core.fitted_numbers
 
@@ -110,13 +110,13 @@ class SheetCheck(Check):
         if isinstance(self.curve, StraightLines):
             basis = replace(found.basis, kind="sheet", rows=count, is_whole=False)
             gaps = Gaps(own.max_abs_error, 0.0, is_straight=True)
-            return Finding(errors, replace(basis, gaps=gaps), found.worst)
+            return Checked(errors, replace(basis, gaps=gaps), found.worst)
         gaps = Gaps(own.max_abs_error, float(self.curve.allowances.max()))
         if (ratio := error_ratio(own, budget) / (_THROUGH if self.is_hopeless else 1)) > 1:
             gaps = replace(gaps, rows_ratio=ratio)
         worst = signature.written(worst_row(on_rows, self.rows, budget))
         basis = Basis("sheet", count, worst=worst, gaps=gaps)
-        return Finding(errors, basis, found.worst)
+        return Checked(errors, basis, found.worst)
 
 
 def widened_within(allowance: Floats, rows: Dataset, budget: Budget) -> Dataset:

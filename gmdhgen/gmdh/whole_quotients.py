@@ -89,8 +89,9 @@ class _Search:
             best = goal.best_affordable(self.job.rivals)
             return bool(rms <= (best.misfit.rrse if best else _USEFUL_RRSE) * deviation)
         is_near = not budget.limits_largest_error or np.abs(misses * self.weights).max() <= 1
-        means = (budget.max_rmse or math.inf) / self.step, (budget.max_rrse or math.inf) * deviation
-        return bool(is_near and rms <= min(means))
+        return bool(
+            is_near and rms * self.step <= (budget.most_rmse(deviation * self.step) or math.inf)
+        )
 
     def _quotients(self, ratio: Ratio) -> Iterator[Quotient]:
         """For each change that whole factors may make, and each rounding, the simplest."""

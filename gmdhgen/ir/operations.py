@@ -17,7 +17,7 @@ from gmdhgen.ir.scalar import RULES, Scalar, quotient, quotient_ends
 from gmdhgen.ir.steps import Steps
 from gmdhgen.ir.tables import Table
 from gmdhgen.ir.turns import CountTurn, FloatTurn
-from gmdhgen.signature import nearest_count
+from gmdhgen.signature import integer_limits, nearest_count
 
 DTYPES: dict[str, type] = {"f32": np.float32, "i16": np.int16, "i32": np.int32, "bool": np.bool_}
 DTYPES |= {"index": np.intp, "sums": np.uint16, "u16": np.uint16}
@@ -106,12 +106,11 @@ class Operation:
         return len(next(iter(self.types))) - 1
 
 
-def limits(integer_type: str) -> tuple[int, int]:
-    return -largest(integer_type) - 1, largest(integer_type)
+limits = integer_limits
 
 
 def largest(integer_type: str) -> int:
-    return (1 << BITS[integer_type] - 1) - 1
+    return limits(integer_type)[1]
 
 
 def scaled_kink(kind: str, scale: float) -> tuple[str, float]:

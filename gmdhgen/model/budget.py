@@ -17,6 +17,7 @@ from gmdhgen.quantities import FRACTION, PLAIN, SIZE, TIME, Units, parse_quantit
 from gmdhgen.signature import Column
 
 Positive = Annotated[float, Meta(gt=0)]
+_PEAK_OVER_MEAN = 1.8
 _OF_AN_OUTPUT = (*BY_OUTPUT, "turn")
 
 
@@ -102,6 +103,14 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
         if self.max_rel_error is not None:
             allowed = np.minimum(allowed, self.max_rel_error * self.readings(outputs))
         return allowed
+
+    def most_rmse(self, deviation: float) -> float:
+        """For an output with that deviation. Either limit on the mean suffices; 0 if none."""
+        return max(self.max_rmse or 0, (self.max_rrse or 0) * deviation)
+
+    def peak_for_mean(self, deviation: float) -> float:
+        """About the largest miss that the limit on the mean leaves a table's piece."""
+        return _PEAK_OVER_MEAN * self.most_rmse(deviation) or np.inf
 
     def check_readings(self, outputs: Floats, where: str) -> None:
         """A share of a reading means nothing where the reading is zero."""

@@ -116,7 +116,7 @@ def _counts(task: Task, word: Word) -> Signature:
     """Raises OverflowError if they are too coarse for the rows or the limits."""
     x, y, budget = task.data.x, task.data.y, task.goal.budget
     counts = counts_inside(task.signature, x, word, has_room=not task.sheet)
-    limits = [4 * each for each in (budget.max_rmse, (budget.max_rrse or 0) * y.std()) if each]
+    limits = [4 * budget.most_rmse(y.std())] * budget.limits_mean_error
     limits += [budget.tolerances(y).min()] if budget.limits_largest_error else []
     is_fine = min(limits, default=np.inf) >= _LEAST_COUNTS * counts.output.step
     if not (is_fine and all(map(_tells_apart, counts.inputs, x.T))):

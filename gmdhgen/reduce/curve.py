@@ -1,7 +1,5 @@
 """A problem of one operand as a smooth curve, on which identities can be tested."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gmdhgen.arrays import Floats
@@ -15,7 +13,6 @@ HOLDS = 0.75
 _NEARLY_ALL = 0.95
 _LEAST_ROWS = 16
 _MOST_ROWS = 20_000
-_ZOOMS, _ZOOM_POINTS = 10, 9
 # On no even stride, which a period could share.
 PROBES = np.sort(np.arange(1, 65) * (5**0.5 - 1) / 2 % 1)
 
@@ -66,14 +63,6 @@ def nearly_all(misses: Floats) -> Floats:
     """The size that nearly all along the last axis stay under."""
     ordered = np.sort(np.abs(misses), axis=-1)
     return ordered[..., int(_NEARLY_ALL * (ordered.shape[-1] - 1))]
-
-
-def least_near(misfit: Callable[[Floats], Floats], guess: float, reach: float) -> float:
-    """Where `misfit`, which takes many places at once, is least within `reach` of the guess."""
-    for _ in range(_ZOOMS):
-        tried = guess + reach * np.linspace(-1, 1, _ZOOM_POINTS)
-        guess, reach = float(tried[misfit(tried).argmin()]), reach * 2 / (_ZOOM_POINTS - 1)
-    return guess
 
 
 def dips(values: Floats, most: int) -> list[int]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.reduce.curve import HOLDS, PROBES, Curve, dips, least_near, nearly_all
+from gmdhgen.data.zoom import least_near
+from gmdhgen.reduce.curve import HOLDS, PROBES, Curve, dips, nearly_all
 from gmdhgen.reduce.problem import Operand, Problem
 
 # A centre nearer to an end than this share of the range saves too little.

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from gmdhgen.arrays import Floats
-from gmdhgen.reduce.curve import HOLDS, PROBES, Curve, least_near, nearly_all
+from gmdhgen.data.zoom import least_near
+from gmdhgen.reduce.curve import HOLDS, PROBES, Curve, nearly_all
 from gmdhgen.reduce.mirrors import mirror_between
 from gmdhgen.reduce.problem import Operand, Problem, in_whole_bytes
 

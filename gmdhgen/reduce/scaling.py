@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gmdhgen.arrays import Floats
+from gmdhgen.data.zoom import least_near
 from gmdhgen.ir.axes import BYTE, FLOAT_FRACTION
 from gmdhgen.ir.scalar import Int
-from gmdhgen.reduce.curve import PROBES, Curve, dips, least_near
+from gmdhgen.reduce.curve import PROBES, Curve, dips
 from gmdhgen.reduce.laws import law_of, misfits, under_law
 from gmdhgen.reduce.problem import Operand, Problem, in_whole_bytes
 

@@ -32,8 +32,6 @@ _LEAST_MEASURED, _LEAST_ROOM, _ROOMIER = 0.5, 60, 3
 # Where not every input can be tried, some room under the limit lets a proof through.
 # This is the most of it that a model should use, by the number of inputs.
 _PROVABLE = {1: 0.93, 2: 0.8}
-# With a limit on the mean, the largest miss may be about so many times that.
-_PEAK_OVER_MEAN = 1.8
 # With no limit on the error: shares of the best model's so far, for as long as they are reached.
 _CLOSER, _MOST_CLOSER = 0.3, 5
 # A frame's estimate is that of a table of one kind, and the quickest kind takes this share of it.
@@ -83,8 +81,7 @@ class _Reducer:
     def run(self) -> list[Point]:
         budget, y = self.goal.budget, self.rows.y
         if budget.limits_error:
-            means = [each for each in (budget.max_rmse, (budget.max_rrse or 0) * y.std()) if each]
-            tolerance = np.full(len(y), _PEAK_OVER_MEAN * min(means, default=math.inf))
+            tolerance = np.full(len(y), budget.peak_for_mean(y.std()))
             if budget.limits_largest_error:
                 tolerance = np.minimum(tolerance, budget.tolerances(y))
             for factor in _LOOSER:

@@ -1,12 +1,13 @@
 """Lets an output read an earlier output's tables at a shifted input, as a cosine may a sine's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from gmdhgen.arrays import Flags, Floats
+from gmdhgen.data.zoom import least_near
 from gmdhgen.ir.assembly import whole_program
 from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.operations import BITS, Op, step_number
@@ -23,7 +24,8 @@ _LEAST_COUNTS = 16
 _LEAST_OVERLAP = 0.45
 # A shift that leaves under this share of the variance is worth a closer look.
 _ALIKE = 0.02
-_ZOOMS, _ZOOM_STEPS = 8, 4
+# A shift of so few samples may need no period.
+_SLIGHT_LAG = 4
 
 
 class _Shift(NamedTuple):
@@ -102,7 +104,7 @@ class _Match:
             lag = int(lags[unlike.argmin()])
             start = sum(self.ends) * (sign < 0)
             offset = self._refined(sign, start + sign * lag * step, step)
-            if abs(lag) <= _ZOOM_STEPS:
+            if abs(lag) <= _SLIGHT_LAG:
                 yield _Shift(sign, offset)
             # What the shift takes out of the range must be found again, a period away.
             first = _SAMPLES - lag if lag > 0 else 0
@@ -132,7 +134,7 @@ class _Match:
             misses = np.abs(budget.misses(answers, self.y[rows])) * self.weights[rows]
             return float(misses.max(initial=0) if budget.limits_largest_error else misses @ misses)
 
-        return _least_near(misfit, guess, 2 * step, self.is_whole)
+        return least_near(np.vectorize(misfit, [float]), guess, 2 * step, self.is_whole)
 
     def _answers(self, values: Floats) -> Floats:
         given = (values.round() if self.is_whole else values).clip(*self.ends)
@@ -193,15 +195,3 @@ def _unlikeness(part: Floats, whole: Floats, least_overlap: float) -> tuple[Floa
     squares = sums(part**2, ones[1]) + sums(ones[0], whole**2) - 2 * sums(part, whole)
     [lags] = np.nonzero(counts >= max(least_overlap, 1))
     return np.where(lags < len(whole), lags, lags - size), squares[lags] / counts[lags]
-
-
-def _least_near(
-    misfit: Callable[[float], float], guess: float, reach: float, is_whole: bool
-) -> float:
-    for _ in range(_ZOOMS):
-        step = max(reach / _ZOOM_STEPS, is_whole)
-        tried = guess + step * np.arange(-_ZOOM_STEPS, _ZOOM_STEPS + 1)
-        guess, reach = min((tried.round() if is_whole else tried).tolist(), key=misfit), step
-        if is_whole and step == 1:
-            break
-    return guess

@@ -31,8 +31,6 @@ _WORST_ROWS = 600
 _ROUNDS = 3
 _PIN_PULL = 4
 _FEEDBACK_ROUNDS = 5
-# With a limit on the mean, a piece's largest miss may be about so many times that.
-_PEAK_OVER_MEAN = 1.8
 
 
 class Design(NamedTuple):
@@ -69,12 +67,11 @@ class Sheet:
         x = evaluator.signature.counts_of(rows.x) if evaluator.word_bits else rows.x
         self.x = x[:, self.positions]
         deviation = float(rows.y.std())
-        means = [each for each in (budget.max_rmse, (budget.max_rrse or 0) * deviation) if each]
         # One over the miss that a row is allowed or, with no limit, over the output's deviation.
-        self.weights = np.full(len(rows), 1 / (_PEAK_OVER_MEAN * max(means)) if means else 0.0)
+        self.weights = np.full(len(rows), 1 / budget.peak_for_mean(deviation))
         if self.for_largest:
             self.weights = np.maximum(self.weights, evaluator.weights(rows))
-        elif not means:
+        elif not budget.limits_mean_error:
             self.weights += 1 / deviation
 
     def profiles(self) -> list[Profile]:

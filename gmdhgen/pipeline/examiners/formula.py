@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from gmdhgen.arrays import Values
-from gmdhgen.formula.check import Check, Core, simulated
-from gmdhgen.formula.check import Finding as Checked
+from gmdhgen.formula.check import Check, Checked, Core, simulated
 from gmdhgen.ir.program import Function
 from gmdhgen.ir.simulate import differing, simulate
 from gmdhgen.model.budget import Budget
