@@ -1,6 +1,6 @@
 """Builds random jobs with default flags, and looks for a false claim in each.
 
-python -m benchmarks.soak [--count 300] [--first 0] [--jobs 2] [--keep FOLDER]
+python -m benchmarks.soak [--count 300] [--first 0] [--jobs 2] [--keep FOLDER] [--arithmetic A]
 """
 
 import argparse
@@ -15,12 +15,13 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 from benchmarks.soak.audit import false_claims
-from benchmarks.soak.jobs import random_job
+from benchmarks.soak.jobs import ARITHMETICS, random_job
 from gmdhgen.cli.main import main as gmdhgen
 
 
-def soaked(seed, keep):
-    job, start, out, err = random_job(seed), time.perf_counter(), io.StringIO(), io.StringIO()
+def soaked(seed, keep, arithmetic):
+    job = random_job(seed, arithmetic=arithmetic)
+    start, out, err = time.perf_counter(), io.StringIO(), io.StringIO()
     with tempfile.TemporaryDirectory() as temporary:
         (folder := Path(keep or temporary, str(seed)).absolute()).mkdir(parents=True, exist_ok=True)
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
@@ -50,11 +51,12 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first job's seed")
     parser.add_argument("--jobs", type=int, default=-1, help="processes; default: all cores")
     parser.add_argument("--keep", metavar="FOLDER", help="leave each job's files here")
+    parser.add_argument("--arithmetic", choices=ARITHMETICS, help="only jobs of this kind")
     args, tally = parser.parse_args(), Counter()
     seeds = range(args.first, args.first + args.count)
     pool = Parallel(args.jobs, return_as="generator_unordered", batch_size=1)
     for seed, job, verdict, scope, faults, seconds in pool(
-        delayed(soaked)(s, args.keep) for s in seeds
+        delayed(soaked)(s, args.keep, args.arithmetic) for s in seeds
     ):
         tally.update([job.kind, verdict, *["with a false claim"] * bool(faults)])
         words = f"{seed} {job.kind} {job.chip}", *job.flags

@@ -52,7 +52,7 @@ def false_claims(job, folder, figures, points=_POINTS):
 class Built:
     def __init__(self, job, folder, figures):
         self.job, self.folder, self.figures = job, folder, figures
-        self.is_fixed = figures["arithmetic"] != "float32"
+        self.is_fixed = any(flag.startswith("--arithmetic=fixed") for flag in job.flags)
         self.header = re.sub(r"\s*\n \*(?!/)\s*", " ", (folder / "model.h").read_text())
         self.box = np.array([*job.ranges.values()], float).T
         if job.rows is not None:

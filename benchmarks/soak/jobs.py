@@ -7,7 +7,8 @@ import numpy as np
 
 KINDS = ("formula", "sheet", "straight", "exact", "noisy")
 _KIND_SHARES = (0.5, 0.2, 0.08, 0.1, 0.12)
-ARITHMETICS = ("float32", "fixed16", "fixed32")
+# With "default" the job names none, and its floats may work in integers inside.
+ARITHMETICS = {"default": 0.4, "float32": 0.15, "fixed16": 0.3, "fixed32": 0.15}
 CHIPS = {
     **{"uno": 8, "attiny85": 2, "cortex-m0plus": 4, "cortex-m3": 4, "rv32ec": 2, "rv32imc": 3},
     **{"stm8": 0.4, "z80": 0.3, "mcs51": 0.3},
@@ -81,11 +82,12 @@ def random_job(
     """What is not given is drawn. With `rising`, every output rises with the first input."""
     random = np.random.default_rng(seed)
     kind = kind or random.choice(KINDS, p=_KIND_SHARES)
-    arithmetic = arithmetic or random.choice(ARITHMETICS, p=[0.4, 0.4, 0.2])
+    arithmetic = arithmetic or random.choice([*ARITHMETICS], p=[*ARITHMETICS.values()])
+    is_fixed = arithmetic.startswith("fixed")
     chip = chip or random.choice([*CHIPS], p=np.array([*CHIPS.values()]) / sum(CHIPS.values()))
     names = ["y", "z"][: outputs or 1 + (random.random() < 0.1)]
     is_wide = kind == "exact" or (kind in ("formula", "noisy") and random.random() < 0.25)
-    ranges = {name: _range(random, arithmetic) for name in "ab"[: inputs or 1 + is_wide]}
+    ranges = {name: _range(random, is_fixed) for name in "ab"[: inputs or 1 + is_wide]}
     terms = _RISING if rising else _SMOOTH + _ROUGH * (kind == "formula")
     source = _source(random, ranges, len(names), terms)
     box = np.array([*ranges.values()], float).T
@@ -94,17 +96,17 @@ def random_job(
     rows = (
         None
         if kind == "formula"
-        else _rows(random, kind, source, box, limits, arithmetic, table_rows)
+        else _rows(random, kind, source, box, limits, is_fixed, table_rows)
     )
     measure = "rmse" if kind == "noisy" or random.random() < 0.15 else "abs-error"
     flags = [f"--max-{measure}={n}={limit:.3g}" for n, limit in zip(names, limits, strict=True)]
-    flags.append(f"--arithmetic={arithmetic}")
-    if arithmetic != "float32":
+    flags += [f"--arithmetic={arithmetic}"] * (arithmetic != "default")
+    if is_fixed:
         steps = 10 ** np.floor(np.log10(limits / 3))
         flags += [f"--scale={name}=1" for name in ranges]
         flags += [f"--scale={name}={step:g}" for name, step in zip(names, steps, strict=True)]
     if random.random() < 0.35:
-        slowness = (8 if arithmetic == "float32" else 1) * (12 if CHIPS[chip] < 1 else 1)
+        slowness = {"float32": 8, "default": 2}.get(arithmetic, 1) * (12 if CHIPS[chip] < 1 else 1)
         usual = 120 * slowness * len(ranges) * len(names)
         flags.append(f"--max-cycles={usual * 2 ** random.uniform(-1, 1.5):.0f}")
     if random.random() < 0.15:
@@ -112,8 +114,8 @@ def random_job(
     return Job(str(kind), source, ranges, names, rows, str(chip), flags)
 
 
-def _range(random, arithmetic):
-    if arithmetic != "float32":
+def _range(random, is_fixed):
+    if is_fixed:
         low = int(random.choice([0, 0, -200, 1000]))
         return low, low + int(random.choice([255, 1023, 4095]))
     size = 10.0 ** random.integers(-1, 4)
@@ -142,12 +144,12 @@ def _values(source, x):
     return np.array([scope["f"](*row) for row in x.tolist()], float).reshape(len(x), -1)
 
 
-def _rows(random, kind, source, box, limits, arithmetic, count):
+def _rows(random, kind, source, box, limits, is_fixed, count):
     if kind in ("sheet", "straight"):
         x = np.linspace(*box, random.integers(*((20, 50) if kind == "sheet" else (4, 14))))
     else:
         count = count or random.choice([2200, 3000] if kind == "exact" else [400, 2500])
         x = random.uniform(*box, (count, box.shape[1]))
-    x = x.astype(np.float32).astype(float) if arithmetic == "float32" else x.round()
+    x = x.round() if is_fixed else x.astype(np.float32).astype(float)
     noise = random.normal(0, limits * 0.7 * (kind == "noisy"), (len(x), len(limits)))
     return np.column_stack([x, _values(source, x) + noise])
