@@ -35,3 +35,8 @@ def test_the_pages_that_the_source_names_exist():
     named = {name for text in texts for name in re.findall(r"\bdocs/[\w/-]+\.(?:md|png)", text)}
     assert named
     assert {name for name in named if not (ROOT / name).exists()} == set()
+
+
+def test_the_manual_stays_short():
+    pages = [ROOT / "README.md", *DOCS.rglob("*.md")]
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 30_000
