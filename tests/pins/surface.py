@@ -38,7 +38,7 @@ def python_facts():
     public = {f"gmdhgen.{name}": getattr(gmdhgen, name) for name in ("fit", "load", "Model")}
     for module in (gmdhgen.sklearn, gmdhgen.testing):
         for name, thing in vars(module).items():
-            if re.match("assert_|Compiled|.*(Regressor|Classifier)$", name):
+            if re.match("assert_|Compiled|[A-Z].*(Regressor|Classifier)$", name):
                 public[f"{module.__name__}.{name}"] = thing
     for name, thing in public.items():
         if thing is not gmdhgen.Model:  # users get one from fit or load
