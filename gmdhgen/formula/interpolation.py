@@ -62,7 +62,10 @@ class Way(NamedTuple):
         if self.is_inverse:
             sign = np.sign(known[-1, 0] - known[0, 0])
             along = sign * known[:, 0]
-            fine = _divided(along, max(_FINE_PLACES[1] // len(along), 16))
+            parts = max(_FINE_PLACES[1] // len(along), 16)
+            gaps = np.unique(places[1:-1].searchsorted(wanted, "right"))
+            widths = np.diff(along)[gaps, None]
+            fine = (along[gaps, None] + widths * (np.arange(parts + 1) / parts)).ravel()
             found = sign * np.interp(wanted, self._cubic(along, places, fine), fine)[:, None]
         else:
             found = self._cubic(places, known, wanted)

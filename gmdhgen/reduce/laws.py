@@ -59,7 +59,7 @@ def _line(first: Floats, second: Floats, tolerance: Floats) -> tuple[Floats, Flo
         )
         gain = moment / (variance + 1e-300)
         misses = np.abs(gain * (first - a) + b - second) / tolerance
-        is_kept = misses <= np.quantile(misses, _KEPT_SHARE, axis=-1, keepdims=True)
+        is_kept = misses <= np.sort(misses)[..., [int(_KEPT_SHARE * (misses.shape[-1] - 1))]]
         weights = is_kept * tolerance**-2.0
     return gain, b - gain * a
 

@@ -25,8 +25,10 @@ def reductions(problem: Problem, reads_bits: bool = False) -> list[Problem]:
     folded = _possible(lambda: _folds(problem))
     found = [*folded]
     for whole in map(unsaturated, [problem, *folded[-1:]]):
-        for scaled in (by_octaves, exponential):
-            found += _possible(partial(scaled, whole))
+        with suppress(ValueError):
+            curve = Curve(whole)
+            for scaled in (by_octaves, exponential):
+                found += _possible(partial(scaled, whole, curve))
     return found
 
 

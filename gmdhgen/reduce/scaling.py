@@ -35,9 +35,8 @@ class _Origin(NamedTuple):
     sign: int
 
 
-def by_octaves(problem: Problem) -> Iterator[Problem]:
+def by_octaves(problem: Problem, curve: Curve) -> Iterator[Problem]:
     """One octave, if the rest follow from it. Then a table over all, if that has fewer pieces."""
-    curve = Curve(problem)
     for sign in (1, -1):
         end = curve.low if sign > 0 else curve.high
         origins = [_Origin(place, sign) for place in _likely_origins(curve, end, sign)]
@@ -96,8 +95,8 @@ def _origin_bits(origin: _Origin) -> int:
     return next(n for n in range(_MOST_ORIGIN_BITS + 1) if origin.place * 2**n % 1 == 0)
 
 
-def exponential(problem: Problem) -> Iterator[Problem]:
-    to, (at, real, blur), curve = problem.to, problem.operand, Curve(problem)
+def exponential(problem: Problem, curve: Curve) -> Iterator[Problem]:
+    to, (at, real, blur) = problem.to, problem.operand
     bits = max(int(curve.span).bit_length() - _STRETCH_BITS, 1)
     rows = np.searchsorted(curve.x, curve.low + (curve.span - 2**bits) * PROBES, "right") - 1
     pair = curve.x[rows], curve.x[rows] + 2**bits
@@ -129,7 +128,7 @@ def _likely_origins(curve: Curve, end: float, sign: int) -> list[float]:
 
 def _doubled(curve: Curve, sign: int, origins: Floats) -> tuple[Floats, Floats, Floats]:
     """For each origin: values at rows of every octave, at twice the distance, and a tolerance."""
-    away = np.sort(sign * (curve.x - (curve.low if sign > 0 else curve.high)))
+    away = curve.x - curve.low if sign > 0 else curve.high - curve.x[::-1]
     wanted = away[1] * (0.4 * curve.span / away[1]) ** PROBES
     near = away[np.searchsorted(away, wanted).clip(1, len(away) - 1)]
     first = np.broadcast_to(

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from gmdhgen.arrays import Flags, Floats, Values
+from gmdhgen.data.lattice import Lattice
 from gmdhgen.ir.axes import Axis
 from gmdhgen.ir.result_bounds import at_piece_ends
 from gmdhgen.ir.rounding import Arithmetic
@@ -53,9 +54,8 @@ def within_at_the_edges(grid: Values, axes: Sequence[Axis], edges: Floats, bound
         ends += _FLOAT_ROOM * size * np.array([1, -1])
     for _ in range(_EDGE_ROUNDS):
         if is_float:
-            values = scipy.ndimage.map_coordinates(
-                entries.reshape(grid.shape), [p + t for p, t in located], order=1, mode="nearest"
-            )
+            lines = Lattice(tuple(map(np.arange, grid.shape)), entries.reshape(grid.shape))
+            values = lines.at(np.transpose([p + t for p, t in located]))
         else:
             exact = [a.located(x.round()) for a, x in zip(axes, operands, strict=True)]
             values = interpolated(entries, axes, 1, exact)

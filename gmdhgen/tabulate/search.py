@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gmdhgen.cost.estimate import Cost
-from gmdhgen.ir.axes import Axis
+from gmdhgen.ir.axes import BYTE, Axis
 from gmdhgen.ir.reach import OPEN
 from gmdhgen.ir.tables import MOST_DEGREE, axis_bytes, entry_count
 from gmdhgen.model.front import Point
@@ -81,9 +83,12 @@ def _searched(
         return [], None
     is_exposed = not (evaluator.holds_rows_out or evaluator.is_complete)
     budget = evaluator.goal.budget
+    rivals = [*filter(evaluator.goal.accepts, job.rivals)] * (
+        budget.limits_error and not is_exposed
+    )
     aims = _AIMS if is_exposed and budget.limits_error else _AIMS[:1]
     for aim in (*aims, *_COMPOUND_AIMS) if budget.limits_error and budget.max_cycles else aims:
-        search.run(aim)
+        search.run(aim, rivals if aim == 1 else [])
     return search.points, search.spacers if search.surveyed_rows == len(sheet.rows) else None
 
 
@@ -112,7 +117,7 @@ class _TableSearch:
 
     def _kinds(self) -> Iterator[_Kind]:
         """Each is priced on a table of about the size that it would have."""
-        assembler = self.sheet.assembler
+        assembler, code_cost = self.sheet.assembler, cache(self._code_cost)
         tolerance = 1 / self.sheet.weights.max() if self.goal.budget.limits_error else 0.0
         for (degree, lists), unit in itertools.product(
             self.spacers.items(), assembler.units(tolerance)
@@ -124,17 +129,22 @@ class _TableSearch:
                 )
                 if len(axes) < len(lists):
                     continue
-                count = math.prod(axis.pieces * degree + 1 for axis in axes)
-                size = 50 if assembler.entry_bytes(unit) == 1 else 200
-                offsets = [own[n].offset for own, n in zip(lists, numbers, strict=True)]
-                try:
-                    table = assembler.table(axes, degree, size * (np.arange(count) % 3 - 1))
-                    program = assembler.program(table, offsets, unit)
-                    cost = self.sheet.evaluator.own_cost(program, is_quick=True)
-                except OverflowError:
-                    continue
-                code = Cost(cost.cycles, cost.flash_bytes - table.bytes, cost.ram_bytes)
-                yield _Kind(degree, numbers, unit, code)
+                offsets = tuple(own[n].offset for own, n in zip(lists, numbers, strict=True))
+                if cost := code_cost(Design(_alike(axes), degree, offsets, unit)):
+                    yield _Kind(degree, numbers, unit, cost)
+
+    def _code_cost(self, design: Design) -> Cost | None:
+        """Without the table's bytes."""
+        (axes, degree, offsets, unit), assembler = design, self.sheet.assembler
+        count = math.prod(axis.pieces * degree + 1 for axis in axes)
+        size = 50 if assembler.entry_bytes(unit) == 1 else 200
+        try:
+            table = assembler.table(axes, degree, size * (np.arange(count) % 3 - 1))
+            program = assembler.program(table, offsets, unit)
+            cost = self.sheet.evaluator.own_cost(program, is_quick=True)
+        except OverflowError:
+            return None
+        return Cost(cost.cycles, cost.flash_bytes - table.bytes, cost.ram_bytes)
 
     def _likely_axis(self, spacer: Spacer) -> Axis | None:
         if isinstance(spacer, Listed):
@@ -146,8 +156,11 @@ class _TableSearch:
                 break
         return layout and layout.axis
 
-    def run(self, aim: float) -> None:
-        """`aim` is the share of the error limit to keep. Zero asks for the closest tables."""
+    def run(self, aim: float, rivals: list[Point]) -> None:
+        """`aim` is the share of the error limit to keep. Zero asks for the closest tables.
+
+        `rivals` keep the budget. Beside one table to fall back on, only what beats them is tried.
+        """
         budget, found = self.goal.budget, list[Point]()
         # Each kind that is fitted in vain makes it less likely that a slower one is of use.
         patience = 3 * self.fits
@@ -162,6 +175,7 @@ class _TableSearch:
                 budget.max_flash is not None
             )
             if affordable := [point for point in reaching if self.goal.affords(point.cost)]:
+                affordable += rivals
                 smallest = min(point.cost.flash_bytes for point in affordable)
                 quickest = min(
                     # Only straight pieces can be proved to keep a direction.
@@ -303,10 +317,10 @@ class _TableSearch:
         )
 
     def _point(self, design: Design) -> Point | None:
-        if design not in self.fitted:
+        if (key := design._replace(axes=_alike(design.axes))) not in self.fitted:
             point = self.sheet.point(design)
-            self.fitted[design] = point if point and point.keeps_shapes else None
-        return self.fitted[design]
+            self.fitted[key] = point if point and point.keeps_shapes else None
+        return self.fitted[key]
 
     def _error(self, point: Point) -> float:
         """On a table's own rows, with an allowance for its having been fitted to them."""
@@ -319,6 +333,16 @@ class _TableSearch:
 
     def _merit(self, point: Point) -> float:
         return self._error(point) * self.goal.burden(point.program.core.table_bytes, always=True)
+
+
+def _alike(axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
+    """In 16 bits, a piece of up to 256 counts is the same whichever fraction it may have."""
+    return tuple(
+        replace(axis, fraction=BYTE)
+        if axis.fraction == 2 * BYTE - 1 and axis.spacing != "listed" and axis.bits <= BYTE
+        else axis
+        for axis in axes
+    )
 
 
 def _shared_out(spacers: Sequence[Spacer], miss: float) -> Iterator[list[Layout]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Values
 from gmdhgen.data.box import likely_box
-from gmdhgen.data.dataset import Dataset, sample_indices
+from gmdhgen.data.dataset import Dataset, sample_indices, worst
 from gmdhgen.ir.axes import Axis
 from gmdhgen.ir.program import Program
 from gmdhgen.ir.reach import OPEN, implied_ends, promised_ends
@@ -92,7 +92,7 @@ class Sheet:
         """With rows that break the limit fed back, if that can still help."""
         point = None
         for _ in range(_FEEDBACK_ROUNDS):
-            program, worst = self._fitted(design)
+            program, largest = self._fitted(design)
             if program is None:
                 break
             point = self.evaluator.point(program, Description(PLAIN_TABLE, 1, ()))
@@ -101,7 +101,7 @@ class Sheet:
             added = len(self.rows) + np.arange(len(more))
             self._take(self.rows.joined(more))
             self.active = np.append(self.active, added)
-            if worst > 1:
+            if largest > 1:
                 break
         return point
 
@@ -138,7 +138,7 @@ class Sheet:
                 )
                 if is_settled or not self.for_largest:
                     break
-                self.active = np.union1d(rows, np.argsort(-misses)[:_WORST_ROWS])
+                self.active = np.union1d(rows, worst(misses, _WORST_ROWS))
             return assembler.program(table, offsets, unit), float(misses.max())
         except (OverflowError, ValueError):
             return None, np.inf
