@@ -7,6 +7,7 @@ from pathlib import Path
 from gmdhgen.cli import flags
 from gmdhgen.cli.progress import stage
 from gmdhgen.cli.short_help import add_help
+from gmdhgen.cli.startup import importing
 from gmdhgen.cli.summary import print_result
 from gmdhgen.files import check_outputs, write_files
 from gmdhgen.formula.source import file_of, formula_in
@@ -34,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
 
 def fitted(args: argparse.Namespace, outputs: Sequence[Path]) -> ModelFile:
     """Fits, once it is known that `outputs` can take the result."""
-    from gmdhgen.pipeline.fit import fit
+    with importing():
+        from gmdhgen.pipeline.fit import fit
 
     options = flags.fit_options(args)
     check_outputs(outputs, [file_of(args.table), *options.files])

@@ -1,7 +1,5 @@
 """Runs a command, and turns what goes wrong into one line and an exit status."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -11,23 +9,18 @@ from contextlib import suppress
 
 from gmdhgen.cli.progress import showing_progress
 from gmdhgen.cli.signals import until_stopped
+from gmdhgen.cli.startup import importing, take_process
 from gmdhgen.errors import GmdhgenError, GmdhgenWarning
 
 _BAD_INPUT = 2
 _PIPE_CLOSED = 141
-# At Python's usual pace, the collector looks through the imported modules again and again.
-_OBJECTS_A_COLLECTION = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """A program that passes `argv` keeps its own handling of signals and of memory."""
     if argv is not None:
         return _status(argv)
-    # Every fit keeps to one thread, and idle ones would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    # Python would otherwise take every module apart on its way out.
-    atexit.register(gc.freeze)
+    take_process()
     return until_stopped(lambda: _status(sys.argv[1:]))
 
 
@@ -58,7 +51,8 @@ def _run(words: Sequence[str]) -> int:
     try:
         with showing_progress():
             # The slow imports come only now that signals are handled.
-            from gmdhgen.cli.commands import parsed
+            with importing():
+                from gmdhgen.cli.commands import parsed
 
             args = parsed(words)
             status: int = args.run(args)

@@ -16,7 +16,6 @@ from gmdhgen.gmdh.output_range import output_range
 from gmdhgen.model.file import CLASS_METHODS, FORMAT_VERSION, SOUND, ModelFile, Search, TableDigest
 from gmdhgen.model.front import Point
 from gmdhgen.pipeline.box_fit import warn_of_thin_rows, with_box_check
-from gmdhgen.pipeline.classes import ClassSearch
 from gmdhgen.pipeline.examiners.formula import BoxExaminer, FormulaExaminer
 from gmdhgen.pipeline.examiners.rows import FittedRowsExaminer, LotExaminer, TableExaminer
 from gmdhgen.pipeline.examiners.shapes import ShapesExaminer
@@ -44,8 +43,12 @@ class OneOutput:
         self._plan = None if task.units else _plan(task)
         self._table = TableDigest(len(task.data), task.given.digest())
         self._lot = None
-        # It remembers what it has grown, for any later round.
-        self._classes = ClassSearch(task.options) if task.options.has_classes else None
+        self._classes = None
+        if task.options.has_classes:
+            from gmdhgen.pipeline.classes import ClassSearch
+
+            # It remembers what it has grown, for any later round.
+            self._classes = ClassSearch(task.options)
         if task.units:
             column = task.table.spelling(str(task.options.per_unit))
             self._lot = describe_lot(column, [*task.units.values()])

@@ -55,7 +55,7 @@ def within_at_the_edges(grid: Values, axes: Sequence[Axis], edges: Floats, bound
     for _ in range(_EDGE_ROUNDS):
         if is_float:
             lines = Lattice(tuple(map(np.arange, grid.shape)), entries.reshape(grid.shape))
-            values = lines.at(np.transpose([p + t for p, t in located]))
+            values: Values = lines.at(np.transpose([p + t for p, t in located]))
         else:
             exact = [a.located(x.round()) for a, x in zip(axes, operands, strict=True)]
             values = interpolated(entries, axes, 1, exact)

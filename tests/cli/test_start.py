@@ -7,6 +7,7 @@ from pathlib import Path
 SHEET = Path(__file__).parents[2] / "examples/ntc.csv"
 SCIPY = ("interpolate", "ndimage", "optimize", "sparse", "spatial", "special", "stats")
 UNUSED = {"chardet", "joblib", "matplotlib", "openpyxl", "sklearn", "tomlkit", "unicorn"}
+UNUSED |= {"gmdhgen.bayes", "gmdhgen.report", "gmdhgen.trees", "numpy.f2py.rules", "unittest"}
 
 
 def test_small_fits_load_only_what_they_use(tmp_path):
@@ -14,7 +15,8 @@ def test_small_fits_load_only_what_they_use(tmp_path):
     flags = "--target=uno --type=adc=uint16 --scale=t_c=0.01 --max-abs-error=0.1 --on=host"
     flags = [*flags.split(), "--effort=quick", "-o", "ntc.json"]
     script = f"""import sys; from gmdhgen.cli.main import main
-assert not main({["fit", str(SHEET), "--inputs=adc", *flags]})
+sys.argv[1:] = {["fit", str(SHEET), "--inputs=adc", *flags]}
+assert not main()
 assert not main({["fit", "law.py:t_c", "--range=adc=0:1023", *flags]})
 print(*sys.modules)"""
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
