@@ -199,6 +199,8 @@ def for_chip(program: Program, target: Target, is_sparing: bool = False) -> Prog
     prices = target.price_list(program.works_in)
     if prices.family != "float" or not (each := _subnormal_price(prices)):
         return program
+    if not subnormal_hazards(program):
+        return program
     safer = flushed(program, is_sparing)
     if not (added := safer.core.count("flush") - program.core.count("flush")):
         return program

@@ -90,10 +90,22 @@ class _Column(NamedTuple):
     @classmethod
     def of(cls, input: _Input, column: Floats) -> "_Column":
         values, places = np.unique(column, return_inverse=True)
+        if len(values) == len(column):
+            values, places = column, np.arange(len(column))
         return cls(input.views(values), input.shares(values) if input.is_few else None, places)
+
+    @property
+    def has_repeats(self) -> bool:
+        """Without any, the values stand in the rows' order."""
+        return bool(self.views.shape[1] < len(self.places))
+
+    def by_row(self, by_value: Floats, axis: int) -> Floats:
+        return by_value.take(self.places, axis) if self.has_repeats else by_value
 
     def gathered(self, by_rows: Floats) -> Floats:
         """The sums of a symmetric matrix over the rows and columns of each value."""
+        if not self.has_repeats:
+            return by_rows
         order = np.argsort(self.places, kind="stable")
         starts = np.searchsorted(self.places[order], np.arange(self.views.shape[1]))
         if 4 * len(starts) < len(order):
@@ -145,8 +157,13 @@ class FactorProcess:
     def _fit(self, data: Dataset) -> None:
         self._rows = self._columns(data.x)
         bent, noise = self._bent(self.parameters, data.y)[0], self._noise(self.parameters, data.y)
-        product, total, _ = self._kernels(self.parameters, self._rows, self._rows)
-        inverse, _ = _inverse(product + total, noise)
+        # Only the lower half is read.
+        kernel = np.zeros((len(data), len(data)))
+        for start in range(0, len(data), _BLOCK_ROWS // 2):
+            stop = start + _BLOCK_ROWS // 2
+            own, earlier = self._columns(data.x[start:stop]), self._columns(data.x[:stop])
+            kernel[start:stop, :stop] = np.add(*self._kernels(self.parameters, own, earlier)[:2])
+        inverse, _ = _inverse(kernel, noise)
         self._mean = bent.mean()
         self._weights = inverse @ (bent - self._mean)
         # The answer for each row, when fitted without that row.
@@ -194,8 +211,8 @@ class FactorProcess:
             if one.shares is not None and other.shares is not None:
                 own = sizes[4] * one.shares @ other.shares.T
             factor = (1 + own + sizes[2] * smooth) / (1 + sizes[2])
-            product *= factor.take(other.places, 1).take(one.places, 0)
-            total += (sizes[3] * smooth).take(other.places, 1).take(one.places, 0)
+            product *= one.by_row(other.by_row(factor, 1), 0)
+            total += one.by_row(other.by_row(sizes[3] * smooth, 1), 0)
             terms.append(_Terms(smooth, slope, own, factor))
         return product, total, terms
 

@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from gmdhgen.arrays import Floats
 from gmdhgen.data.box import box_points
@@ -20,6 +19,7 @@ from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Gaps, Point
 from gmdhgen.model.ratios import error_ratio
 from gmdhgen.signature import Column, Signature
+from gmdhgen.threads import one_thread
 
 _INPUTS = range(2, 13)
 _LEAST_ROWS_AN_INPUT = 40
@@ -84,7 +84,7 @@ class BoxCheck(Check):
         count = min(max(rows // _ROWS_AN_OUTER_ROW, 2 * 2**inputs), rows // 3, _MOST_OUTER_ROWS)
         unit = np.array([[0.0] * inputs, [1.0] * inputs])
         x = sampling.points_at(self.axes, box_points(unit, count, np.random.default_rng(0)))
-        with threadpool_limits(1):
+        with one_thread():
             guessed = Dataset(x, self._answers(x).values)
         # Where no model can keep the limit, the best one still follows the surrogate.
         return self.to_fit(guessed) if self.can_steer else super().to_fit(guessed)
@@ -104,7 +104,7 @@ class BoxCheck(Check):
         own, basis = point.misfit, point.basis
         if not point.program.core.tables and _FAR_BETTER * own.rrse < self.surrogate.misfit:
             return Checked(own, basis, self.rows.rows(slice(0)))
-        with threadpool_limits(1):
+        with one_thread():
             found = super().of(point, core, signature, budget, in_full=False)
         share = own.max_rel_error
         errors = replace(
@@ -144,8 +144,7 @@ def box_check(rows: Dataset, signature: Signature, budget: Budget, effort: str) 
             return share if is_cheapest else np.minimum(share, least)
         return least.clip(min=is_cheapest * budget.most_rmse(deviation))
 
-    # Threads change the order of a matrix product's sums.
-    with threadpool_limits(1):
+    with one_thread():
         surrogate = surrogate_of(inside, axes, slight, effort == "quick")
         if surrogate is None or _is_coarse(surrogate, inside.at_most(_SAMPLE_ROWS), budget):
             return None

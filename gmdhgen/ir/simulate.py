@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gmdhgen.arrays import Flags, Floats, Singles, Values
-from gmdhgen.ir.operations import DTYPES, Op, Run, count_turn
+from gmdhgen.ir.operations import DTYPES, OPERATIONS, Op, Run, count_turn
 from gmdhgen.ir.outputs import parts
 from gmdhgen.ir.program import IN_RANGE_FIXED, MARGIN, RESULT, Function, Program
 from gmdhgen.ir.rounding import ARITHMETIC
@@ -118,7 +118,7 @@ def trace(
 
 def value_of(op: Op, earlier: Sequence[Values], run: Run) -> Values:
     """Integers keep their own width, so an overflow here shows against C's wider ones."""
-    value = op.rules.value(run, op, *(earlier[at] for at in op.operands))
+    value = OPERATIONS[op.kind].value(run, op, *map(earlier.__getitem__, op.operands))
     return value.astype(DTYPES[op.type], copy=False)
 
 

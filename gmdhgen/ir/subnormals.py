@@ -5,6 +5,7 @@ A float library takes up to seven times as long over such a product.
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -87,7 +88,12 @@ class _Sizes:
 
 def subnormal_hazards(program: Program) -> int:
     """How many subnormal numbers the products of one call may meet, for inputs in range."""
-    sizes, ops = _Sizes(program.input_box), program.core.ops
+    return _hazards(program.core.ops, program.input_box.tobytes())
+
+
+@lru_cache(8)
+def _hazards(ops: tuple[Op, ...], box: bytes) -> int:
+    sizes = _Sizes(np.frombuffer(box).reshape(2, -1))
     sizes.catch_up(ops)
     quotients = ((at, op.operands[0]) for at, op in enumerate(ops) if op.kind == "div")
     slow = sum(min(sizes.least[at] for at in pair) < _LEAST_NORMAL for pair in quotients)

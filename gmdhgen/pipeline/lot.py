@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from gmdhgen.arrays import Indices
 from gmdhgen.cost.estimate import typical_cycles
@@ -25,6 +24,7 @@ from gmdhgen.quantities import counted
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.goal import Goal
 from gmdhgen.signature import FLOAT32_MAX, Column, Signature
+from gmdhgen.threads import one_thread
 
 _LEAST_UNITS = 3
 _LEAST_ROWS = 4
@@ -110,7 +110,7 @@ def lot_points(
 
     points: list[Point] = []
     # Threads change the order of a matrix product's sums, and with it the model.
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"):
         scaled = searched.seen_as((searched.x - centres) / radii)
         bits = (
             BITS[WORDS[options.used_arithmetic]]

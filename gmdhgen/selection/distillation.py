@@ -6,6 +6,8 @@ each row in turn, and that miss is independent of a model's distance from it. So
 two add up to the model's error, and no search need be run again in folds.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from gmdhgen.arrays import Floats, Singles
@@ -15,6 +17,7 @@ from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Errors
 from gmdhgen.selection.uncertainty import held_out_errors
 from gmdhgen.signature import Signature
+from gmdhgen.threads import one_thread
 
 # By effort: the rows that tune a process, and how often its likelihood is worked out.
 _TUNING = {"quick": (200, 25), "normal": (400, 50), "thorough": (700, 80)}
@@ -51,11 +54,26 @@ class Teacher:
         # What it would miss each row by, if that row were new.
         self.misses: Floats = self._shares @ misses * (1 + tuned / self.cells)
         self.noise_share = max(each.noise_share for each in self._members)
-        self._fitted = self.predict(data.x)
-        random = np.random.default_rng([seed, 3])
-        self.transfer_set = self.answered(_TRANSFER_ROWS, random)
-        # No search fits these, so they show how far a model lies from the teacher.
-        self.probe = self._new_rows(_PROBE_ROWS, 0, random)
+        self._seed = seed
+
+    @property
+    def transfer_set(self) -> Dataset:
+        return self._drawn[0]
+
+    @property
+    def probe(self) -> Dataset:
+        """No search fits these, so they show how far a model lies from the teacher."""
+        return self._drawn[1]
+
+    @cached_property
+    def _drawn(self) -> tuple[Dataset, Dataset]:
+        """They take half the time, and many a teacher is turned down before."""
+        random = np.random.default_rng([self._seed, 3])
+        return self.answered(_TRANSFER_ROWS, random), self._new_rows(_PROBE_ROWS, 0, random)
+
+    @cached_property
+    def _fitted(self) -> Floats:
+        return self.predict(self.data.x)
 
     @property
     def rmse(self) -> float:
@@ -63,8 +81,9 @@ class Teacher:
         return float(np.sqrt(np.square(self.misses).mean()))
 
     def predict(self, x: Floats) -> Floats:
-        answers = [each.predict(x[:, self._varied]) for each in self._members]
-        return np.asarray(self._shares @ answers)
+        with one_thread(), np.errstate(all="ignore"):
+            answers = [each.predict(x[:, self._varied]) for each in self._members]
+            return np.asarray(self._shares @ answers)
 
     def answered(self, count: int, random: np.random.Generator) -> Dataset:
         """The table's rows and others like them, with no noise."""

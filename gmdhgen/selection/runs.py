@@ -10,7 +10,6 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.data.splits import others
@@ -24,6 +23,7 @@ from gmdhgen.selection.jumps import with_earned_jumps
 from gmdhgen.selection.small_tables import teacher_for
 from gmdhgen.selection.validation import Validation
 from gmdhgen.signature import Signature
+from gmdhgen.threads import one_thread
 
 _THOROUGH_RESTARTS = 4
 _WATCH_SECONDS = 0.2
@@ -64,7 +64,7 @@ def searched_points(
         return _run(search, Job(fold, options.effort, (options.seed, 1, 0), _FOLDS_SHARE / 5))
 
     on_all_rows = judge(0, data, data, validation.basis)
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"):
         teacher = teacher_for(on_all_rows, folds[0], first_fold, options) if folds else None
     if teacher:
         basis = Basis("folds", len(data), teacher.cells, is_distilled=True)
@@ -123,8 +123,7 @@ def _run_all(
 
 
 def _run(search: Search, job: Job, progress: Progress = lambda _: None) -> list[Point]:
-    # Threads change the order of a matrix product's sums, and with it the model.
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"):
         return search(job, progress)
 
 
