@@ -9,6 +9,7 @@ import pytest
 
 from gmdhgen import cache
 from gmdhgen.cache import cached
+from gmdhgen.gmdh.breeding import Breeder
 from gmdhgen.model.file import read_model
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline import bench
@@ -152,6 +153,24 @@ def test_a_rebuild_with_another_limit_writes_what_a_first_build_does(
     monkeypatch.setenv(cache.VARIABLE, "off")
     assert first != again == fitted(limits[1])
     assert not found
+
+
+def test_a_search_under_a_tighter_limit_breeds_only_the_further_levels(cli, monkeypatch):
+    a, b, c = np.random.default_rng(0).uniform(1, 2, (3, 3000))
+    write_table("t.csv", a=a, b=b, c=c, y=np.sqrt(a * b) + c**2 / b)
+    levels, breed = [], Breeder.breed
+    monkeypatch.setattr(Breeder, "breed", lambda *own: levels.append(own[1]) or breed(*own))
+
+    def fitted(limit):
+        levels.clear()
+        flags = "--arithmetic=float32", "--polynomial", "--no-exact", f"--max-rrse={limit}"
+        cli("fit", "t.csv", *QUICK, *flags, "-o", "m.json")
+        return levels.copy(), Path("m.json").read_text()
+
+    (first, _), (further, again) = fitted("40%"), fitted("8%")
+    monkeypatch.setenv(cache.VARIABLE, "off")
+    assert first and further
+    assert fitted("8%") == ([*first, *further], again)
 
 
 def test_the_slowest_input_is_sought_again_for_other_machine_code_and_by_verify(

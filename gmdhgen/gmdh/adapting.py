@@ -3,6 +3,7 @@
 import numpy as np
 
 from gmdhgen.arrays import Floats
+from gmdhgen.cache import cached
 from gmdhgen.data.dataset import Dataset
 from gmdhgen.gmdh.archive import WINDOW
 from gmdhgen.gmdh.breeding import Breeder
@@ -110,7 +111,7 @@ class Adapter:
         from gmdhgen.gmdh.smoothing import smoothing_of
 
         problem = self.problem
-        found = smoothing_of(problem.data, self.teacher_rows, problem.random)
+        found = cached(smoothing_of, problem.data, self.teacher_rows, problem.random)
         return problem.rows_of(found.smoothed), self._loss(found.table, found.left_out)
 
     def _loss(self, data: Dataset, answers: Floats) -> float:

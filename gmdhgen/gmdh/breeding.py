@@ -101,6 +101,22 @@ class Breeder:
                 Candidate(fit.network, score, level, fit.damping, len(rescaled), is_rounded)
             )
 
+    def slope(self, level: int) -> float:
+        least = (2 if self.scoring.is_smoothed else 6) / self.trial_rows
+        return max(self.archive.slope(level), least)
+
+    def breed(self, level: int, due: float, owed: int, polish_steps: int) -> None:
+        """Until the meter reads `due`, and at least `owed` times."""
+        while self.problem.meter.work < due or owed > 0:
+            slope = self.slope(level)
+            parent = self.archive.next_parent(level, slope)
+            if parent is None:
+                return
+            self.expand(parent, slope)
+            owed -= 1
+        if polish_steps and (leader := self.archive.best(level)).level == level:
+            self.polish(leader, polish_steps)
+
     def polish(self, candidate: Candidate, steps: int) -> None:
         """Deep networks go on gaining slowly, long after a fit seems to have settled."""
         fit = Refinement(candidate.network, self.workspace, candidate.damping)

@@ -9,6 +9,7 @@ from gmdhgen.gmdh.finishing import finish, with_finer_curves
 from gmdhgen.gmdh.pacing import EFFORTS, OVERSHOOT, Pacing
 from gmdhgen.gmdh.problem import Problem
 from gmdhgen.gmdh.quotients import Divider
+from gmdhgen.gmdh.replay import Replay
 from gmdhgen.model.front import Point
 from gmdhgen.selection.evaluator import Job, Progress
 from gmdhgen.selection.thinning import worthwhile
@@ -45,7 +46,7 @@ class _Growth:
         self.problem = Problem(job, self.effort.rows)
         self.evaluator, self.goal = job.evaluator, job.evaluator.goal
         is_minor = job.share < 0.5
-        self.divider = Divider(self.problem)
+        self.divider, self.replay = Divider(self.problem), Replay(job)
         self.points: list[Point] = []
         self.finished: list[Candidate] = []
         # A plain table may already do the job. A network can then be only quicker, or smaller.
@@ -111,7 +112,8 @@ class _Growth:
             if chosen is trimmed or level == 1 or self._is_beaten(chosen, _TRIMMED):
                 return
             trimmed = chosen
-            self.adapter.breeder.expand(self.archive.best(level), self._slope(level), PRUNING)
+            breeder = self.adapter.breeder
+            breeder.expand(self.archive.best(level), breeder.slope(level), PRUNING)
             for smaller in range(max(level - 3, 1), level + 1):
                 self._finish_level(smaller)
 
@@ -131,27 +133,13 @@ class _Growth:
             if is_near and (finer := with_finer_curves(candidate, self.adapter.rows, self.problem)):
                 self._finish(finer)
 
-    def _slope(self, level: int) -> float:
-        breeder = self.adapter.breeder
-        least = (2 if breeder.scoring.is_smoothed else 6) / breeder.trial_rows
-        return max(self.archive.slope(level), least)
-
     def _breed(self, level: int, is_outrun: bool) -> None:
-        breeder = self.adapter.breeder
-        self.pacing.start(level)
+        due = self.pacing.start(level)
         # Whatever the debt, the line must go on, and the cheap first steps must be sound.
         is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf
         first = 1 if is_outrun else self.first_expansions
         owed = first if level <= _FIRST_LEVELS else int(is_last)
-        while self.pacing.has_work_left or owed > 0:
-            slope = self._slope(level)
-            parent = self.archive.next_parent(level, slope)
-            if parent is None:
-                return
-            breeder.expand(parent, slope)
-            owed -= 1
-        if self.polish_steps and (leader := self.archive.best(level)).level == level:
-            breeder.polish(leader, self.polish_steps)
+        self.replay.breed(self.adapter.breeder, level, due, owed, self.polish_steps)
 
     def _has_enough(self) -> bool:
         goal, last = self.goal, self.points[-1]

@@ -73,15 +73,12 @@ class Pacing:
         self._unit = work / sum(map(_level_weight, range(1, _USUAL_LEVELS + 1)))
         self._due = 0.0
 
-    def start(self, level: int) -> None:
-        """Grants the level its work. A debt carries over, but savings do not."""
+    def start(self, level: int) -> float:
+        """The meter's reading at which the level ends. A debt carries over, but savings do not."""
         weight = _level_weight(level) + _level_weight(_USUAL_LEVELS) * (level in self._focused)
         share = 1 if level <= self.planned else 0.5
         self._due = min(self._due, self._meter.work) + share * self._unit * weight
-
-    @property
-    def has_work_left(self) -> bool:
-        return self._meter.work < self._due
+        return self._due
 
     def has_stalled(self, archive: Archive, level: int, is_far_from_the_error: bool) -> bool:
         """Past the plan, only a gain that a user would notice keeps the search going."""

@@ -31,7 +31,9 @@ def teacher_for(
     data = judge.train
     if not _may_distil(judge, options):
         return None
-    teacher = Teacher(data, judge.signature, judge.weights(data), options.effort, options.seed)
+    # Equal weights are then the same to the bit under any limit, and so is the teacher.
+    weights = judge.weights(data)
+    teacher = Teacher(data, judge.signature, weights / weights.max(), options.effort, options.seed)
     rrse = teacher.rmse / data.y.std()
     if not _EXACT < rrse < math.inf:
         return None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gmdhgen.arrays import Floats, Values
+from gmdhgen.cache import cached
 from gmdhgen.cost.step_counts import step_counts
 from gmdhgen.ir.program import Function
 from gmdhgen.ir.steps import (
@@ -105,7 +106,8 @@ def step_teacher(job: Job) -> Teacher | None:
     if evaluator.teacher:
         return small_table_teacher(evaluator.teacher, random)
     rows = evaluator.train.at_most(effort.rows)
-    return teacher_for(rows, effort.teacher_size, random, _MINOR_LENIENCY if _is_minor(job) else 1)
+    leniency = _MINOR_LENIENCY if _is_minor(job) else 1
+    return cached(teacher_for, rows, effort.teacher_size, random, leniency)
 
 
 def with_steps(

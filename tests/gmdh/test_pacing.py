@@ -23,12 +23,8 @@ def pacing(**limits):
 
 
 def work_of(paced, level):
-    """To within a thousand units."""
     PROBLEM.meter.work = 0.0
-    paced.start(level)
-    while paced.has_work_left:
-        PROBLEM.meter.work += 1000
-    return PROBLEM.meter.work
+    return paced.start(level)
 
 
 @given(st.integers(5000, 12_000), st.integers(5000, 12_000), st.integers(1, 15))
