@@ -100,7 +100,7 @@ def checked(formula: Callable[..., Any], model: ModelFile) -> tuple[Checked, Che
     with formula_check(Source(formula.__name__, target=formula), model, lambda _: None) as check:
         for truth in (None, check.truth):
             check.truth, start = truth, time.process_time()
-            found.append(check.of(point, core, model.signature, model.budget, True))
+            found.append(check.of(point, core, model.signature, model.budget, "favourite"))
             seconds.append(time.process_time() - start)
     return found[0], found[1], max(seconds[1] - seconds[0], 0)
 

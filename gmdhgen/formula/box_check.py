@@ -18,6 +18,7 @@ from gmdhgen.formula.surrogate.choice import Surrogate, surrogate_of
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Gaps, Point
 from gmdhgen.model.ratios import error_ratio
+from gmdhgen.selection.settling import Look
 from gmdhgen.signature import Column, Signature
 from gmdhgen.threads import one_thread
 
@@ -99,13 +100,13 @@ class BoxCheck(Check):
         return super().to_fit(narrow.joined(widened_within(allowance[is_wide], wide, self.budget)))
 
     def of(
-        self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
+        self, point: Point, core: Core, signature: Signature, budget: Budget, look: Look
     ) -> Checked:
         own, basis = point.misfit, point.basis
         if not point.program.core.tables and _FAR_BETTER * own.rrse < self.surrogate.misfit:
             return Checked(own, basis, self.rows.rows(slice(0)))
         with one_thread():
-            found = super().of(point, core, signature, budget, in_full=False)
+            found = super().of(point, core, signature, budget, "short")
         share = own.max_rel_error
         errors = replace(
             own,

@@ -21,8 +21,8 @@ from gmdhgen.ir.program import Program
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.model.budget import Budget
 from gmdhgen.model.front import Basis, Errors, Point
-from gmdhgen.model.ratios import error_ratio
 from gmdhgen.selection.criteria import measure
+from gmdhgen.selection.settling import Look
 from gmdhgen.signature import Signature, of_counts, single
 
 # Up to so many inputs are listed for any formula, and their answers kept for all Programs.
@@ -97,8 +97,6 @@ class Check:
         self.failed, self.climbers = 0, _CLIMBERS
         # The worst inputs that proofs have come upon, where a search would not look.
         self.suspects = np.zeros((0, len(axes)))
-        # Of the quickest point that has kept its limits in a full check.
-        self.least_cycles = math.inf
 
     @cached_property
     def truth(self) -> Truth | None:
@@ -127,10 +125,10 @@ class Check:
         return Dataset(np.column_stack([*map(Axis.held, self.axes, rows.x.T)]), rows.y)
 
     def of(
-        self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
+        self, point: Point, core: Core, signature: Signature, budget: Budget, look: Look
     ) -> Checked:
-        """`in_full` is for a point that may be chosen, which is worth a long check."""
         program, tally = point.program, _Tally(budget, self.dense.rows(slice(0)))
+        in_full = look != "short"
 
         def misses(rows: Dataset) -> Floats:
             found = _misses(core(core_rows(rows.x, signature)), rows.y, signature, budget)
@@ -184,9 +182,7 @@ class Check:
                 between = np.nan_to_num(high - low, nan=np.inf) if budget.turn else 0
                 return np.maximum(*ends) + between
 
-            is_brief = self._is_outdone(point, budget) or (
-                budget.limits_largest_error and tally.shares[0] > 1
-            )
+            is_brief = look == "listed" or (budget.limits_largest_error and tally.shares[0] > 1)
             bound = Misses(
                 self.truth,
                 self.axes,
@@ -209,15 +205,7 @@ class Check:
             max_abs_error=absolute,
             max_rel_error=None if budget.max_rel_error is None else relative,
         )
-        is_kept = budget.limits_error and error_ratio(errors, budget) <= 1
-        if in_full and is_kept and not self._is_outdone(point, budget):
-            self.least_cycles = point.cost.cycles
         return Checked(errors, replace(basis, worst=tuple(tally.worst.x[0].tolist())), tally.worst)
-
-    def _is_outdone(self, point: Point, budget: Budget) -> bool:
-        """It is too dear, or slower than one that keeps the limits, so it is no likely choice."""
-        cycles = min(budget.max_cycles or math.inf, self.least_cycles)
-        return point.cost.cycles > cycles or point.cost.flash_bytes > (budget.max_flash or math.inf)
 
     def _listed(self) -> tuple[Iterable[Floats], float] | None:
         if self.formula.is_compiled and self.count <= _MOST_COMPILED:

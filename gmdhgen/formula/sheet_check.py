@@ -18,6 +18,7 @@ from gmdhgen.model.ratios import error_ratio
 from gmdhgen.proof.piecewise import straight
 from gmdhgen.selection.audit import with_largest_of
 from gmdhgen.selection.criteria import measure, worst_row
+from gmdhgen.selection.settling import Look
 from gmdhgen.signature import FLOAT32_MAX, Signature, of_counts
 
 _FITTED_PLACES = {1: 2**11, 2: 2**7}
@@ -81,9 +82,9 @@ class SheetCheck(Check):
         return super().to_fit(widened_within(self.allowance(rows.x), rows, self.budget))
 
     def of(
-        self, point: Point, core: Core, signature: Signature, budget: Budget, in_full: bool
+        self, point: Point, core: Core, signature: Signature, budget: Budget, look: Look
     ) -> Checked:
-        found = super().of(point, core, signature, budget, in_full)
+        found = super().of(point, core, signature, budget, look)
         numbers = point.program.core.fitted_numbers
 
         def answers(rows: Dataset) -> Floats:

@@ -112,7 +112,7 @@ class OneOutput:
         if model.signature.has_classes:
             warn_of_classes(table, chosen, self.goal)
         elif chosen.basis.kind == "validation" and model.budget.limits_largest_error:
-            own = TableExaminer(data).examine(model, True).point.misfit
+            own = TableExaminer(data).examine(model, "favourite").point.misfit
             for figure in error_figures(replace(own, rmse=0, rrse=0), model.budget):
                 if figure.is_over:
                     table.warn(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +12,10 @@ from gmdhgen.arrays import Floats, Integers
 # Work is counted in additions of two enclosures on one box. A call costs as much as so many boxes.
 _CALL_BOXES = 600
 _POINTS_PER_BOX = 6
-_BATCH = 2048
+# Each round halves at least so many boxes, and a quarter of those that are due up to the second.
+_BATCH, _LARGEST_BATCH = 2048, 32768
+# So many boxes' arrays stay in the processor's cache.
+_BLOCK = 8192
 _FIRST_BOXES = 512
 _TRIED_BOXES, _AS_GOOD = 64, 0.1
 _NARROW = 2.0**-16
@@ -105,8 +109,10 @@ class _Search:
                 return np.asarray(np.max([settled, found, bounds.max(axis=1, initial=0)], axis=0))
             settled = np.maximum(settled, bounds[:, ~is_open].max(axis=1, initial=0))
             due = np.flatnonzero(over > 1)
-            if len(due) > _BATCH:
-                due = due[np.argsort(-over[due], kind="stable")[:_BATCH]]
+            if len(due) > (batch := min(max(len(due) // 4, _BATCH), _LARGEST_BATCH)):
+                # By value, as the order that a partition leaves depends on the processor.
+                least = np.partition(over[due], -batch)[-batch]
+                due = np.append(due[over[due] > least], due[over[due] == least])[:batch]
             self.spent += boxes.size / 2
             is_open[due] = False
             parts, own = self._refined(boxes[..., due], bounds[:, due])
@@ -117,11 +123,11 @@ class _Search:
         is_few = _sizes(boxes) <= _FEW_POINTS
         few, boxes, bounds = boxes[..., is_few], boxes[..., ~is_few], bounds[:, ~is_few]
         middles = np.array([*map(Ladder.middle, self.ladders, *boxes)])
-        points = np.hstack([middles, _points_in(few)])
-        for start in range(0, points.shape[1], 16 * _BATCH):
-            block = points[:, start : start + 16 * _BATCH]
-            self.spent += self.heights.try_at(self._values(block))
-            self.spent += self.heights.work * (block.shape[1] + _CALL_BOXES) / _POINTS_PER_BOX
+        starts = range(0, few.shape[2], step := 4 * _BLOCK // _FEW_POINTS)
+        for block in chain([middles], (_points_in(few[..., at : at + step]) for at in starts)):
+            if block.size:
+                self.spent += self.heights.try_at(self._values(block))
+                self.spent += self.heights.work * (block.shape[1] + _CALL_BOXES) / _POINTS_PER_BOX
         if not (count := boxes.shape[2]):
             return boxes, bounds
         some = slice(None, None, max(count // _TRIED_BOXES, 1))
@@ -174,7 +180,8 @@ class _Search:
 
     def _bounds(self, boxes: Integers) -> Floats:
         self.spent += self.heights.work * (boxes.shape[2] + _CALL_BOXES)
-        found = self.heights.over(self._values(boxes[0]), self._values(boxes[1]))
+        blocks = np.array_split(boxes, -(-boxes.shape[2] // _BLOCK), axis=2)
+        found = np.hstack([self.heights.over(*map(self._values, each)) for each in blocks])
         return np.where(np.isnan(found), math.inf, found)
 
 

@@ -62,7 +62,7 @@ class Enclosure:
         self, low: Each, high: Each, form: Form | None = None, fails: Each = NEVER
     ) -> None:
         """Each of the interval and the form is tightened by the other."""
-        if not np.all(is_finite := np.isfinite(high - low)):
+        if not (is_finite := np.isfinite(high - low)).all():
             low, high = (
                 np.where(np.isnan(low), -np.inf, low),
                 np.where(np.isnan(high), np.inf, high),
@@ -74,7 +74,7 @@ class Enclosure:
             slack = ROUNDING * (np.abs(centre) + radius) + _UNDERFLOW
             radius, rest = radius + slack, rest + slack
             low, high = np.fmax(low, centre - radius), np.fmin(high, centre + radius)
-            if not np.all(is_useful := rest <= (high - low) / 2):
+            if not (is_useful := rest <= (high - low) / 2).all():
                 flat = _flat(low, high)
                 centre = np.where(is_useful, centre, flat.centre)
                 slopes, rest = np.where(is_useful, slopes, 0), np.where(is_useful, rest, flat.rest)

@@ -11,9 +11,11 @@ import numpy as np
 
 from gmdhgen.arrays import Floats, Indices
 from gmdhgen.proof.elementary import LIBRARY
-from gmdhgen.proof.enclosure import Each, Enclosure, chosen, either
+from gmdhgen.proof.enclosure import ROUNDING, Each, Enclosure, Form, chosen, either
 
 _BEYOND = 0.25
+# A box across more of a curve's pieces than this keeps no slope.
+_MOST_CROSSED = 32
 
 
 class Pieces(NamedTuple):
@@ -68,12 +70,15 @@ class Piecewise:
         spans = [
             (a.at(each.low), a.at(each.high)) for a, each in zip(self.axes, given, strict=True)
         ]
-        # A box across a knot gets the pieces on both sides, and one across more only their ends.
+        # A box across a knot gets the pieces on both sides, and one across more a rougher bound.
         sides = [span if np.any(span[0] != span[1]) else span[:1] for span in spans]
         found = reduce(either, (self._in(cell, given) for cell in itertools.product(*sides)))
         is_wide = reduce(np.logical_or, (last > first + 1 for first, last in spans))
         if np.any(is_wide):
-            found = chosen(is_wide, self._over(*spans[0]), found)
+            wide = self._over(*spans[0])
+            if len(given) == 1 and given[0].form:
+                wide = Enclosure(wide.low, wide.high, self._across(*spans[0], given[0].form))
+            found = chosen(is_wide, wide, found)
         return found.unless(reduce(np.logical_or, (each.fails > 0 for each in operands)))
 
     def _in(self, cell: Sequence[Indices], given: Sequence[Enclosure]) -> Enclosure:
@@ -93,6 +98,35 @@ class Piecewise:
         """With that of the doubles here."""
         own = LIBRARY * np.abs(self.polynomials).reshape(*self.noise[0].shape, -1).sum(axis=-1)
         return self.noise[0] - own, self.noise[1] + own
+
+    def _across(self, first: Indices, last: Indices, operand: Form) -> Form:
+        """One line for these pieces of a curve, and how far their own lines stray from it."""
+        x, y = self._lines
+        slope, least, most = np.zeros(len(first)), *np.full((2, len(first)), np.nan)
+        due = np.flatnonzero((last > first + 1) & (last < first + _MOST_CROSSED))
+        if len(due):
+            start, end = first[due], last[due]
+            at = np.minimum(start + np.arange((end - start).max() + 1)[:, None], end)
+            slope[due] = own = (y.centre[end] - y.centre[start]) / (x.centre[end] - x.centre[start])
+            middle = y.centre[at] - own * x.centre[at]
+            reach = np.abs(y.slopes[0, at] - own * x.slopes[0, at])
+            reach += y.rest[at] + np.abs(own) * x.rest[at]
+            least[due], most[due] = (middle - reach).min(axis=0), (middle + reach).max(axis=0)
+        slack = ROUNDING * np.abs(slope) * (np.abs(operand.centre) + operand.radius)
+        return operand.scaled(slope).moved(least - slack, most + slack)
+
+    @cached_property
+    def _lines(self) -> tuple[Form, Form]:
+        """The operand and the curve over each whole piece, with room for the roundings above."""
+        [axis] = self.axes
+        knots = np.array([axis.ends[0], *axis.firsts[1:], axis.ends[1]], float).clip(*axis.ends)
+        given = Enclosure.along(0, 1, knots[:-1], knots[1:])
+
+        def spelled_out(each: Enclosure) -> Form:
+            (centre, slopes, rest), zeros = each.linear, np.zeros(len(axis.firsts))
+            return Form(centre + zeros, slopes + zeros, rest + zeros + ROUNDING * each.size)
+
+        return spelled_out(given), spelled_out(self._in([np.arange(len(axis.firsts))], [given]))
 
     def _over(self, first: Indices, last: Indices) -> Enclosure:
         """Over these pieces of the first operand, and all those of the second."""

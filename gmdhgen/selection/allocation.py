@@ -32,14 +32,14 @@ def step_for(steps: Sequence[Step], error: float) -> Step:
     return min(steps, key=lambda step: (max(step.error, error), step.cycles))
 
 
-class Division(NamedTuple):
+class Allocation(NamedTuple):
     """`later` holds a step for each output that is still to come. A lower `rank` is better."""
 
     rank: tuple[float, ...]
     later: list[Step]
 
 
-def best_plan(goal: Goal, cost: Cost, worst: float, later: Sequence[Sequence[Step]]) -> Division:
+def best_plan(goal: Goal, cost: Cost, worst: float, later: Sequence[Sequence[Step]]) -> Allocation:
     """How the others would best finish a model that has this cost and worst error so far."""
     budget, plans = goal.budget, []
     for aim in {worst, 1.0, *(step.error for steps in later for step in steps)}:
@@ -53,7 +53,7 @@ def best_plan(goal: Goal, cost: Cost, worst: float, later: Sequence[Sequence[Ste
             time = cycles / (budget.max_cycles or math.inf)
             compound = budget.weight * error**2 + (1 - budget.weight) * time**2
             score = compound if budget.max_cycles else cycles
-        plans.append(Division((over, missed, score), steps))
+        plans.append(Allocation((over, missed, score), steps))
     return min(plans)
 
 

@@ -29,12 +29,12 @@ def _small_survey(monkeypatch):
     monkeypatch.setattr("gmdhgen.formula.check._DENSE_ROWS", {False: 2**10, True: 2**10})
 
 
-def findings(formula, model, in_full=(True,), **limits):
+def findings(formula, model, looks=("favourite",), **limits):
     signature, program = model
     point, core = replace(STORED.point, program=program), simulated(program, "ieee")
     stored = replace(STORED, signature=signature, front=(point,), chosen=0)
     with formula_check(formula_in(formula), stored, lambda _: None) as check:
-        return [check.of(point, core, signature, Budget(**limits), each) for each in in_full]
+        return [check.of(point, core, signature, Budget(**limits), each) for each in looks]
 
 
 def ratio_map(*ranges):
@@ -55,7 +55,7 @@ def test_a_spike_that_the_search_misses_is_found_and_remembered():
         return np.interp(adc, KNOTS, DEGREES) + 5 * math.exp(-(((adc - 637.25) / 1e-4) ** 2))
 
     before, proved, after = findings(
-        spiked, thermometer("float32"), (False, True, False), max_abs_error=0.1
+        spiked, thermometer("float32"), ("short", "favourite", "short"), max_abs_error=0.1
     )
     assert (before.basis.scope, proved.basis.scope) == ("searched", "proved")
     assert before.errors.max_abs_error < 0.001

@@ -20,6 +20,7 @@ from gmdhgen.ir.rounding import ARITHMETIC
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.proof.elementary import SMOOTH, power
 from gmdhgen.proof.enclosure import ALWAYS, Enclosure
+from gmdhgen.proof.piecewise import Pieces, Piecewise
 from gmdhgen.proof.program import SINGLE, enclosing
 from gmdhgen.proof.tracing import trace
 from tests.table_models import mixture, sampled
@@ -225,6 +226,22 @@ def test_a_programs_enclosure_holds_its_simulated_results(arithmetic):
         for rules in ARITHMETIC if is_float else ["ieee"]:
             y = simulate(program.core, x.T.astype(kind), rules)
             assert holds(found, low, x, high, y).all()
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 99), st.integers(2, 4), st.floats(0, 1))
+def test_a_box_across_many_pieces_holds_them_and_keeps_their_slope(seed, terms, roughness):
+    random = np.random.default_rng(seed)
+    knots = np.cumsum(random.uniform(0.5, 1.5, 81))
+    polynomials = roughness * random.normal(size=(80, terms))
+    polynomials[:, :2] += 100 * np.column_stack([knots[:-1], np.diff(knots)])
+    curve = Piecewise([Pieces.between(knots)], polynomials, (np.zeros(80), np.zeros(80)))
+    low, x, high = random_boxes([knots[[0, -1]]], 500, seed)
+    piece = np.searchsorted(knots[1:-1], x[0], "right")
+    t = (x[0] - knots[piece]) / np.diff(knots)[piece]
+    y = np.polynomial.polynomial.polyval(t, polynomials[piece].T, tensor=False)
+    assert holds(found := curve(boxes(low, high)), low, x, high, y).all()
+    assert found.form.rest[(high - low)[0] < 15].max() < 60
 
 
 @pytest.mark.parametrize("rules", ARITHMETIC)

@@ -40,7 +40,8 @@ class Chip(Examiner):
     def __init__(self, cycles, ram=9):
         self.cycles, self.ram, self.costs, self.seen = cycles, ram, LikelyCosts(), set()
 
-    def examine(self, model, in_full):
+    def examine(self, model, look):
+        in_full = look != "short"
         self.seen.add((n := model.point.program.n, in_full))
         if not self.cycles(n):
             raise LeftOut("it does not link")
@@ -60,7 +61,8 @@ class Formula(Examiner):
     def __init__(self, error):
         self.error, self.seen = error, set()
 
-    def examine(self, model, in_full):
+    def examine(self, model, look):
+        in_full = look != "short"
         self.seen.add((n := model.point.program.n, in_full))
         error = self.error(n) if in_full else (self.error(n) + 1 / n) / 2
         return Finding(replace(model.point, errors=Errors(*[error] * 6)), [n])
@@ -104,6 +106,34 @@ def test_a_point_that_fails_the_short_look_is_spared_the_others():
     chip, formula = Chip(int), Formula(lambda n: 2 / n)
     assert front_of(ladder(), formula, chip, max_rrse=1 / 500).favourite().program.n == 1000
     assert (500, False) in formula.seen and (500, True) not in formula.seen | chip.seen
+
+
+class Prover(Examiner):
+    """It proves the error from that size on and, for the favourite, a hundred sooner."""
+
+    def __init__(self, least):
+        self.least, self.long = least, []
+
+    def examine(self, model, look):
+        n, is_long = model.point.program.n, look == "favourite"
+        self.long += [n] * is_long
+        return Finding(model.point, is_unproved=n < self.least - 100 * is_long)
+
+
+@pytest.mark.parametrize(
+    ("least", "sizes", "chosen", "long"),
+    [
+        (600, SIZES, 500, [500]),
+        (700, SIZES, 600, [500, 550, 600]),
+        (900, [500, 800], 500, [500]),
+        (9999, SIZES, 500, [500, 550, 600]),
+    ],
+)
+def test_a_proved_error_is_worth_some_time_and_only_favourites_get_long_proofs(
+    least, sizes, chosen, long
+):
+    front = front_of(ladder(sizes), prover := Prover(least), max_abs_error=1 / 500)
+    assert (front.shortlist()[1].program.n, prover.long) == (chosen, long)
 
 
 def test_a_point_that_does_not_run_is_passed_over():

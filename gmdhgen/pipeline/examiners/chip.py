@@ -18,7 +18,7 @@ from gmdhgen.pipeline.coefficients import is_external, relocated
 from gmdhgen.pipeline.export import bare_sources, code_digest
 from gmdhgen.selection.evaluator import Progress
 from gmdhgen.selection.likely_costs import LikelyCosts
-from gmdhgen.selection.settling import Examiner, Finding, LeftOut
+from gmdhgen.selection.settling import Examiner, Finding, LeftOut, Look
 
 # Of the rows that `verify` runs. They check the results, and a search finds the time.
 _SHARE = 0.03
@@ -36,7 +36,7 @@ class ChipExaminer(Examiner):
         self._progress, self._trials = progress, 0
         self.costs = LikelyCosts()
 
-    def examine(self, model: ModelFile, in_full: bool) -> Finding:
+    def examine(self, model: ModelFile, look: Look) -> Finding:
         point = model.point
         self._trials += 1
         self._progress(1 - 0.93**self._trials)

@@ -13,7 +13,7 @@ from gmdhgen.model.file import ModelFile
 from gmdhgen.pipeline.coefficients import relocated
 from gmdhgen.pipeline.export import sources
 from gmdhgen.run.library import Library
-from gmdhgen.selection.settling import Examiner, Finding
+from gmdhgen.selection.settling import Examiner, Finding, Look
 
 
 @dataclass
@@ -21,20 +21,21 @@ class FormulaExaminer(Examiner):
     check: Check
     _may_keep = True
     # One output of several comes again as a part of the whole.
-    _known: list[tuple[Function, Budget, Checked]] = field(default_factory=list, init=False)
+    _known: list[tuple[Function, Budget, Look, Checked]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         self.is_slow = self.has_short_look = not self.check.is_kept
 
-    def examine(self, model: ModelFile, in_full: bool) -> Finding:
+    def examine(self, model: ModelFile, look: Look) -> Finding:
         point = model.point
-        known = (found for *key, found in self._known if key == [point.program.core, model.budget])
-        if (found := next(known, None)) is None:
-            found = self.check.of(point, self._core(model), model.signature, model.budget, in_full)
-            if self._may_keep and in_full:
-                self._known.append((point.program.core, model.budget, found))
+        keys = [[point.program.core, model.budget, each] for each in ("favourite", look)]
+        if (found := next((found for *key, found in self._known if key in keys), None)) is None:
+            found = self.check.of(point, self._core(model), model.signature, model.budget, look)
+            if self._may_keep and look != "short":
+                self._known.append((point.program.core, model.budget, look, found))
         point = replace(point, errors=found.errors, basis=found.basis)
-        return Finding(point, self.check.to_fit(found.worst))
+        is_unproved = look != "short" and found.basis.scope == "searched" and bool(self.check.truth)
+        return Finding(point, self.check.to_fit(found.worst), is_unproved)
 
     def _core(self, model: ModelFile) -> Core:
         return simulated(model.point.program, model.target.float_rules)

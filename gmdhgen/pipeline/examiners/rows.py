@@ -15,7 +15,7 @@ from gmdhgen.model.ratios import error_ratio
 from gmdhgen.pipeline.refit import Refitter
 from gmdhgen.selection.audit import with_largest_of
 from gmdhgen.selection.criteria import errors_of, worst_row
-from gmdhgen.selection.settling import Examiner, Finding
+from gmdhgen.selection.settling import Examiner, Finding, Look
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class TableExaminer(Examiner):
 
     rows: Dataset
 
-    def examine(self, model: ModelFile, in_full: bool) -> Finding:
+    def examine(self, model: ModelFile, look: Look) -> Finding:
         rows, program, signature = self.rows, model.point.program, model.signature
         predicted = answers(program, rows.x, model.target.float_rules)
         errors = errors_of(predicted, rows.y, program, signature, model.budget)
@@ -40,8 +40,8 @@ class TableExaminer(Examiner):
 class FittedRowsExaminer(TableExaminer):
     """A limit must hold on the rows that were held out of the fit, and on all the rows too."""
 
-    def examine(self, model: ModelFile, in_full: bool) -> Finding:
-        point, budget, own = model.point, model.budget, super().examine(model, in_full).point
+    def examine(self, model: ModelFile, look: Look) -> Finding:
+        point, budget, own = model.point, model.budget, super().examine(model, look).point
         if not isinstance(point.errors, Errors):
             is_lucky = error_ratio(point.errors, budget) <= 1 < error_ratio(own.errors, budget)
             found = replace(own, basis=Basis("training", len(self.rows))) if is_lucky else point
@@ -60,7 +60,7 @@ class LotExaminer(Examiner):
 
     units: Sequence[Dataset]
 
-    def examine(self, model: ModelFile, in_full: bool) -> Finding:
+    def examine(self, model: ModelFile, look: Look) -> Finding:
         refitter, errors = Refitter(model), model.point.misfit
         for unit in self.units:
             misses = model.budget.misses(refitter.left_out_answers(unit), unit.y)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gmdhgen.ir.reach import QUICKLY_LISTED
 from gmdhgen.model.file import ModelFile
-from gmdhgen.selection.settling import Examiner, Finding
+from gmdhgen.selection.settling import Examiner, Finding, Look
 from gmdhgen.selection.shape_checks import MOST_LISTED, ShapeChecker
 from gmdhgen.signature import Shape, Signature
 
@@ -18,7 +18,9 @@ class ShapesExaminer(Examiner):
             self.is_slow = math.prod(high - low + 1 for low, high in ranges) > QUICKLY_LISTED
             self.has_short_look = self.is_slow
 
-    def examine(self, model: ModelFile, in_full: bool) -> Finding:
+    def examine(self, model: ModelFile, look: Look) -> Finding:
         checker = ShapeChecker(model.signature, model.target.float_rules)
-        found = checker.check(model.point.program, MOST_LISTED if in_full else QUICKLY_LISTED)
+        found = checker.check(
+            model.point.program, QUICKLY_LISTED if look == "short" else MOST_LISTED
+        )
         return Finding(replace(model.point, shapes=found))
