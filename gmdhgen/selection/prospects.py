@@ -49,7 +49,8 @@ def fixed_point_prospect(model: ModelFile) -> Prospect | None:
 def _counts_in_integers(function: Function, word_bits: int) -> Counter[str]:
     counts = Counter(adds=len(function.used_inputs()))
     for op in function.ops:
-        if op.rules.price and op.kind not in LITERALS:
+        # An integer is never subnormal, so it needs no flush.
+        if op.rules.price and op.kind not in (*LITERALS, "flush"):
             counts[op.rules.price] += 1
         if op.table:
             counts.update(typical_table_counts(op.table.degree, word_bits, len(op.operands)))

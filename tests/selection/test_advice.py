@@ -11,6 +11,7 @@ from gmdhgen.cli import flags
 from gmdhgen.cli.commands import parsed
 from gmdhgen.model.file import judged, read_model
 from gmdhgen.pipeline.output_options import budget_for
+from gmdhgen.selection.advice import advice
 from gmdhgen.selection.nearest_budget import nearest_budgets
 from tests.support import QUICK, ROOT, write_table
 
@@ -45,6 +46,13 @@ def test_a_point_of_the_shortlist_meets_each_nearest_budget(name, data):
     words += ["--family=bayes"] * (name == "classifier")
     assume(not any(map(with_limits(model, words).is_met_by, model.front)))
     check_nearest_budgets(model, words)
+
+
+def test_integers_are_advised_for_a_float_model_that_flushes():
+    model = read_model(ROOT / "tests/formats/flush-v1.json")
+    assert model.point.program.core.count("flush")
+    *_, helpful = advice(with_limits(model, ["--max-rrse=1%", "--max-cycles=100"]))
+    assert helpful.startswith("Most likely to help: --arithmetic fixed16")
 
 
 @pytest.mark.parametrize("name", ["rmse", "rrse"])
