@@ -1,4 +1,4 @@
-"""Five properties of moist air, from what a BME280 or an SHT4x with a barometer measures."""
+"""Three properties of moist air, from what a BME280 or an SHT4x with a barometer measures."""
 
 from math import exp, log
 
@@ -12,6 +12,4 @@ def air(t_c, rh, kpa):
         "dew_c": 243.04 * gamma / (17.625 - gamma),
         "g_per_m3": 1e6 * vapour_kpa / (461.5 * kelvin),
         "g_per_kg": 1000 * mixing,
-        "kj_per_kg": 1.006 * t_c + mixing * (2501 + 1.86 * t_c),
-        "kg_per_m3": 1000 * ((kpa - vapour_kpa) / 287.05 + vapour_kpa / 461.5) / kelvin,
     }

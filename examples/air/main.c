@@ -4,14 +4,14 @@
 #include "air.h"
 
 typedef struct {
-    float dew_c, g_per_m3, g_per_kg, kj_per_kg, kg_per_m3;
+    float dew_c, g_per_m3, g_per_kg;
 } moist_air;
 
 static moist_air measured(float t_c, float rh, float kpa)
 {
     moist_air a;
 
-    air_eval(t_c, rh, kpa, &a.dew_c, &a.g_per_m3, &a.g_per_kg, &a.kj_per_kg, &a.kg_per_m3);
+    air_eval(t_c, rh, kpa, &a.dew_c, &a.g_per_m3, &a.g_per_kg);
     return a;
 }
 

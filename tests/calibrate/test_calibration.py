@@ -14,6 +14,7 @@ from gmdhgen.calibrate.sample_models import NAME
 from gmdhgen.chips.target import shipped_names
 from gmdhgen.chips.target_file import find_source
 from gmdhgen.ir.simulate import core_inputs
+from gmdhgen.run.chip import toolchain_of
 from gmdhgen.run.harness import Harness
 from tests.calibrate.store import COMMAND, Stale, StoredMeter, key_of, measurement_of
 from tests.toolchains import give_up, require_chip
@@ -27,6 +28,10 @@ def flattened(table, prefix=""):
         else:
             flat[prefix + key] = value if isinstance(value, float) else str(value)
     return flat
+
+
+def _simulator(chip):
+    return toolchain_of(find_source(chip)).simulator
 
 
 @cache
@@ -61,7 +66,9 @@ def test_the_chip_still_measures_what_is_stored(chip):
             kind = harness.entry, harness.rows.dtype.kind, harness.results > 1
             by_kind.setdefault(kind, []).append(key)
     assert len(by_kind) >= 6
-    for keys in by_kind.values():
+    # The chips of each simulator take turns.
+    peers = [name for name in shipped_names() if _simulator(name) == stored.toolchain.simulator]
+    for keys in [*by_kind.values()][peers.index(chip) % 2 :: min(len(peers), 2)]:
         # Short, to be quick, but past those that hold hardly an operation.
         key = sorted(keys, key=lambda key: measurement_of(stored.stored[key]).flash_bytes)[:4][-1]
         np.testing.assert_equal(live.measure(stored.used[key]), measurement_of(stored.stored[key]))

@@ -40,7 +40,7 @@ def test_the_main_job_keeps_both_limits_on_the_chip(cli, tmp_path):
 
 @pytest.mark.parametrize("method", ["grow", "layered"])
 def test_every_error_is_that_of_the_program_on_the_validation_table(cli, dew_point, method):
-    flags = ("--max-rrse", "5%", "--max-cycles", 3000, "--weight", 0.8, "--method", method)
+    flags = ("--max-rrse", "5%", "--max-cycles", 2000, "--weight", 0.8, "--method", method)
     test = dew_point / "test.csv"
     done = cli("build", dew_point / "train.csv", *QUICK, *flags, "--validation", test, "--json")
     found, true = json.loads(done.out), read_table(test)[1]
@@ -56,7 +56,7 @@ def test_every_error_is_that_of_the_program_on_the_validation_table(cli, dew_poi
         "max_abs_error": np.abs(misses).max(),
         "mdl": (rows * np.log(np.mean(misses**2)) + fitted * np.log(rows)) / 2,
         "compound_error": 0.8 * (rrse(predicted, true) / 0.05) ** 2
-        + 0.2 * (found["cycles"] / 3000) ** 2,
+        + 0.2 * (found["cycles"] / 2000) ** 2,
         "seconds": found["cycles"] / 16e6,
     }
     assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-9)
@@ -84,7 +84,7 @@ def test_json_is_printed_when_nothing_fits(cli, dew_point):
 
 
 def test_memory_limits_shape_the_model(cli, dew_point):
-    flags = ("fit", dew_point / "train.csv", *QUICK, "--max-cycles", 3000, "-o", "m.json", "--json")
+    flags = ("fit", dew_point / "train.csv", *QUICK, "--max-cycles", 900, "-o", "m.json", "--json")
     free = json.loads(cli(*flags).out)
     for flag, key in (("--max-flash", "flash_bytes"), ("--max-ram", "ram_bytes")):
         limit = int(0.85 * free[key])
@@ -134,7 +134,7 @@ def test_runs_elsewhere_and_with_more_workers_give_the_same_bytes(dew_point, tmp
         folder = tmp_path / f"run {run}"
         folder.mkdir()
         table = write_table(folder / "dew.csv", t=x[:150, 0], rh=x[:150, 1], y=y[:150].round(1))
-        command = ["build", table, *QUICK, "--max-cycles=2000", "--folds=2", "--jobs", run]
+        command = ["build", table, *QUICK, "--max-cycles=500", "--folds=2", "--jobs", run]
         changed = {"PYTHONHASHSEED": run, "OPENBLAS_NUM_THREADS": run}
         subprocess.run(
             [sys.executable, "-m", "gmdhgen", *command],
@@ -149,7 +149,8 @@ def test_runs_elsewhere_and_with_more_workers_give_the_same_bytes(dew_point, tmp
 def test_a_terminal_shows_progress(dew_point, tmp_path):
     terminal, inner = pty.openpty()
     termios.tcsetwinsize(inner, (24, 80))
-    command = ["fit", dew_point / "train.csv", *LAYERED, "-o", tmp_path / "m.json"]
+    command = ["fit", dew_point / "train.csv", *LAYERED, "--max-cycles=1500", "--on=host"]
+    command += ["-o", tmp_path / "m.json"]
     # A quick machine may finish within the quiet time.
     script = (
         "import runpy, gmdhgen.cli.progress as p; p._QUIET_SECONDS, p._TICK_SECONDS = 0, 0.002; "

@@ -35,6 +35,7 @@ def test_a_killed_build_leaves_no_worker(tmp_path):
     x = np.random.default_rng(0).random((3, 500))
     write_table(tmp_path / "t.csv", a=x[0], b=x[1], c=x[2], y=np.sin(9 * x.prod(axis=0)))
     command = [sys.executable, "-m", "gmdhgen", "build", "t.csv", "--target=uno", "--jobs=2"]
+    command += ["--folds=2", "--on=host"]  # which leaves little to do before the searches start
     with subprocess.Popen([*command, "--effort=thorough"], cwd=tmp_path, process_group=0) as build:
         try:
             wait_until(lambda: sum(b"LokyProcess" in each for each in live_members(build.pid)) == 2)

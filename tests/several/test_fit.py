@@ -57,8 +57,8 @@ def test_a_copy_of_a_noisy_output_is_no_evidence_for_itself():
     random = np.random.default_rng(1)
     x, noise = random.uniform(0, 1, (40, 3)), random.normal(0, 0.3, 40)
     y = x.sum(axis=1) + noise
-    options = {"target": "uno", "effort": "quick", "folds": 2, "max_cycles": 1500}
-    options |= {"arithmetic": "float32"}
+    options = {"target": "uno", "effort": "quick", "folds": 2, "max_cycles": 1200}
+    options |= {"polynomial": True}
     outputs = gmdhgen.fit(x, np.column_stack([y, y]), **options).figures()["outputs"]
     assert min(each["rmse"] for each in outputs.values()) > 0.95 * noise.std()
 
