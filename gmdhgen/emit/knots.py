@@ -7,11 +7,12 @@ import numpy as np
 
 from gmdhgen.arrays import Floats
 from gmdhgen.emit.pieces import named_tables
+from gmdhgen.ir.axes import bits_of, floats_of
 from gmdhgen.ir.lines import Line, lines
-from gmdhgen.ir.packing import as_computed
+from gmdhgen.ir.packing import as_computed, read_as_bits
 from gmdhgen.ir.program import Program
 from gmdhgen.ir.tables import Table
-from gmdhgen.signature import Column, Signature
+from gmdhgen.signature import FLOAT32_MAX, Column, Signature
 
 
 class Side(NamedTuple):
@@ -20,16 +21,21 @@ class Side(NamedTuple):
     column: Column | None = None
     gain: float = 1.0
     offset: float = 0.0
+    # The gain and the offset lead to the bits of the column's float.
+    is_bits: bool = False
 
     def shown(self, raw: Floats) -> Floats:
-        return raw * self.gain + self.offset
+        line = raw * self.gain + self.offset
+        if not self.is_bits:
+            return line
+        return floats_of(line.round().clip(0, bits_of(FLOAT32_MAX)).astype(np.int64))
 
     def raw(self, shown: Floats) -> Floats:
-        return (shown - self.offset) / self.gain
+        return ((bits_of(shown) if self.is_bits else shown) - self.offset) / self.gain
 
     @property
     def is_converted(self) -> bool:
-        return (self.gain, self.offset) != (1, 0)
+        return self.is_bits or (self.gain, self.offset) != (1, 0)
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,7 @@ class ShownTable:
 
 
 def shown_tables(program: Program, signature: Signature) -> list[ShownTable]:
+    as_bits = {at: signature.inputs[at] for at in read_as_bits(program)}
     program, signature = as_computed(program, signature)
     core = program.core
     if not core.tables:
@@ -92,8 +99,9 @@ def shown_tables(program: Program, signature: Signature) -> list[ShownTable]:
     def operand(line: Line) -> Side:
         if line.source is None or not line.gain or core.ops[line.source].kind != "input":
             return Side()
-        column = signature.inputs[int(core.ops[line.source].immediates[0])]
-        return Side(column, step(column) / line.gain, -line.offset * step(column) / line.gain)
+        column = signature.inputs[at := int(core.ops[line.source].immediates[0])]
+        gain = step(column) / line.gain
+        return Side(as_bits.get(at, column), gain, -line.offset * gain, at in as_bits)
 
     outputs = {
         straight[at].source: Side(column, *np.multiply(straight[at][1:], step(column)).tolist())

@@ -124,6 +124,7 @@ class SeveralOutputs:
         self.steps: dict[int, list[Step]] = {}
         self.start = Earlier(((),), self.task.options.coefficients != "external")
         self.stage: Stage | None = None
+        self.plans: list[Point] = []
 
     def _scout(self) -> None:
         for number in range(count := len(self.tasks)):
@@ -144,16 +145,20 @@ class SeveralOutputs:
             self._scout()
         found = self._in_turn(aim.goal.budget, is_final=True)
         choices, fronts = zip(*(found[number] for number in sorted(found)), strict=True)
-        self.planned = self._whole(choices)
-        return [self.planned, *map(self._whole, self._alternatives(choices, fronts))]
+        self.plans.append(self._whole(choices))
+        return [self.plans[-1], *map(self._whole, self._alternatives(choices, fronts))]
 
     def choose(self, points: Sequence[Point]) -> Point:
         """The goal sees only the output that binds, so it cannot share out what that one leaves."""
-        if not all(map(self._is_limited, self.order)):
-            for point in points:
-                if point.program == self.planned.program and self.goal.accepts(point):
-                    return point
-        return self.goal.choose(points)
+        free = [number for number in self.order if not self._is_limited(number)]
+        programs = [each.program for each in self.plans] if free else []
+        planned = [p for p in points if p.program in programs and self.goal.accepts(p)]
+
+        def rank(point: Point) -> tuple[float, int]:
+            worst = max(point.misfit.outputs[number].rrse for number in free)
+            return worst * point.shape_burden, point.cost.cycles
+
+        return min(planned, key=rank) if planned else self.goal.choose(points)
 
     def model_of(self, point: Point) -> ModelFile:
         return self.outputs[0].model_of(

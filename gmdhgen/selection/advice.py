@@ -47,6 +47,8 @@ def _changes(model: ModelFile) -> Iterator[str]:
     is_noisy = model.rows_taken is not None and not model.rows_taken.is_exact
     if is_noisy and not is_reached and model.point.basis.scope == "rows":
         yield "rows with less noise, or a column that explains it; no model removes noise."
+    if model.point.basis.is_distilled and not (is_reached or search.polynomial):
+        yield "more rows, or rows with less noise; with so few, a longer search gains little."
     if search.method == CLASS_METHODS["bayes"]:
         yield "--classify in place of --family bayes, which tries trees too."
     if search.polynomial:

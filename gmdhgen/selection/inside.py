@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import msgspec
 
+from gmdhgen.ir.builder import Builder
 from gmdhgen.ir.packing import integer_core, packed
 from gmdhgen.ir.program import Word
 from gmdhgen.model.front import Point
-from gmdhgen.selection.evaluator import Job, Progress, Search
+from gmdhgen.selection.evaluator import Evaluator, Job, Progress, Search
 from gmdhgen.signature import Signature
 
 
@@ -27,5 +28,15 @@ def in_counts(
     for point in search(replace(job, evaluator=inner), progress):
         with suppress(OverflowError):
             program = packed(point.program, counts, outer.signature)
-            points.append(msgspec.structs.replace(point, program=program))
+            whole = msgspec.structs.replace(point, program=program)
+            points.append(whole if earlier else _as_literal(whole, outer) or whole)
     return points
+
+
+def _as_literal(point: Point, judge: Evaluator) -> Point | None:
+    """A constant need not be packed at each call."""
+    if point.program.core.used_inputs():
+        return None
+    builder, rows = Builder(), judge.train
+    value = judge.predictions(point.program, rows.rows(slice(1))).clip(rows.y.min(), rows.y.max())
+    return judge.evaluate(builder.finish(builder.coefficient(value.item())), point.network)

@@ -134,3 +134,11 @@ def test_a_pin_that_no_count_holds_keeps_a_job_in_floats():
     assert counts(0.25).output.shape.pins[0].value == 0.25
     with pytest.raises(OverflowError, match="pin"):
         counts(0.1)
+
+
+def test_a_constant_is_a_literal():
+    with pytest.warns(gmdhgen.GmdhgenWarning, match="constant"):
+        model = gmdhgen.fit({"x": X[:, 1], "y": 0 * X[:, 1] + 3.3}, max_abs_error=0.1, **OPTIONS)
+    point = model._file.point
+    assert [op.kind for op in point.program.core.ops] == ["coefficient"]
+    assert model.predict([[0.5]]) == np.float32(3.3)

@@ -7,8 +7,11 @@ import re
 import numpy as np
 import pytest
 
+from gmdhgen.emit.knots import shown_tables
+from gmdhgen.ir.simulate import simulate
+from gmdhgen.model.file import read_model
 from tests.report.conftest import CLASSES
-from tests.support import write_table
+from tests.support import ROOT, write_table
 
 
 def paragraph(shown, heading):
@@ -73,3 +76,14 @@ def test_integer_equations_read_by_their_notation_give_what_predict_gives(
         exec(code, names := {**NOTATION, "t_c": t_c, "rh": rh})
         evaluated.append(names["dew_c"])
     assert evaluated == [*map(np.float32, cli("predict", model, "x.csv").out.split()[1:])]
+
+
+def test_a_table_on_a_floats_bits_has_its_knots_in_the_inputs_units():
+    model = read_model(ROOT / "tests/formats/inside-bits-v1.json")
+    [shown] = shown_tables(model.point.program, model.signature)
+    [knots] = shown.knots
+    assert shown.operands[0].column.name == "volts"
+    assert knots[[0, 8, 16]] == pytest.approx([2**-10, 2**-9, 2**-8], rel=1e-4)
+    volts = np.geomspace(0.001, 10, 50, dtype=np.float32)
+    answers = simulate(model.point.program.core, volts[:, None], "ieee")
+    assert shown.at(volts) == pytest.approx(answers, abs=0.02)

@@ -86,3 +86,10 @@ def test_the_last_lines_lead_to_a_budget_that_is_met(cli, limits, change):
     assert change in helpful
     for more in dict(reversed(advice_in(missed.out))).values():
         assert cli(*command, *more).status == 0, more
+
+
+def test_a_small_table_at_its_noise_is_told_of_rows_and_not_of_effort():
+    model = read_model(ROOT / "tests/formats/distilled-v1.json")
+    least = min(point.errors.rmse for point in model.front)
+    *_, change = advice(with_limits(replace(model, rows_taken=None), [f"--max-rmse={least}"]))
+    assert change.startswith("Most likely to help: more rows")

@@ -2,6 +2,7 @@
 
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from gmdhgen.ir.outputs import cone, joined
 from gmdhgen.ir.simulate import simulate
 from gmdhgen.options import FitOptions
 from gmdhgen.pipeline.output_options import for_output
+from gmdhgen.pipeline.several import SeveralOutputs
 from gmdhgen.sklearn import GMDHRegressor
 from gmdhgen.testing import CompiledModel
 from tests.manual.pages import blocks, commands, copy_examples, run_all
@@ -137,3 +139,15 @@ def test_with_external_coefficients_a_refit_can_turn_every_axis():
     model = gmdhgen.fit(X, X @ axes + 1, coefficients="external", **options)
     turned = X @ (axes + np.array([[0.01, -0.01], [0.02, 0], [0, 0.02]])) + 1
     assert model.refit(X[:40], turned[:40]).predict(X) == pytest.approx(turned, abs=2e-3)
+
+
+def test_of_the_arithmetics_plans_the_closest_is_chosen_and_not_the_last():
+    def point(name, rrse, cycles):
+        misfit = SimpleNamespace(outputs=[SimpleNamespace(rrse=1), SimpleNamespace(rrse=rrse)])
+        cost = SimpleNamespace(cycles=cycles)
+        return SimpleNamespace(program=name, misfit=misfit, cost=cost, shape_burden=1)
+
+    plans = [point("fixed16", 0.02, 90), point("fixed32", 0.01, 101), point("float32", 0.05, 99)]
+    goal = SimpleNamespace(accepts=lambda point: point.cost.cycles <= 100)
+    job = SimpleNamespace(order=[0, 1], plans=plans, goal=goal, _is_limited=lambda at: at == 0)
+    assert SeveralOutputs.choose(job, [*plans, point("other", 0.001, 50)]) is plans[0]
