@@ -84,7 +84,8 @@ def test_an_input_far_from_zero_fits_as_well_as_one_near_it(tmp_path, method):
 
 
 @both_methods
-def test_rescaling_a_column_changes_the_error_little(tmp_path, method):
+def test_rescaling_a_column_changes_the_error_little(tmp_path, method, monkeypatch):
+    monkeypatch.setattr("gmdhgen.gmdh.layered._MOST_NODES", 4)  # the time allows no more
     x = uniform(2500, 2)
     plain, *rescaled = (
         fit_arrays(

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import gmdhgen
 from gmdhgen.data.dataset import Dataset
@@ -31,21 +29,23 @@ def worst_miss(model, table):
     return np.abs(model.predict(table["x"]) - table["y"]).max()
 
 
-@settings(max_examples=4)
-@given(
-    st.integers(0, 99),
-    st.sampled_from([2001, 9000]),
-    st.sampled_from(["grow", "layered"]),
-    st.sampled_from(["max_abs_error", "max_rel_error"]),
+@pytest.mark.parametrize(
+    ("seed", "rows", "odd", "options"),
+    [
+        (0, 2001, 0.01, {"max_rel_error": 0.05}),
+        (1, 9000, 0.06, {"max_abs_error": 0.05, "arithmetic": "float32"}),
+        (2, 2001, 0.3, {"max_rel_error": 0.05, "polynomial": True}),
+        (3, 9000, 0.3, {"max_abs_error": 0.05, "method": "layered", "max_cycles": 2000}),
+    ],
 )
-def test_verify_passes_whenever_build_says_met(seed, rows, method, limit):
+def test_verify_passes_whenever_build_says_met(seed, rows, odd, options, one_layer):
     random = np.random.default_rng(seed)
     x = random.uniform(0, 1, rows).astype(np.float32)
     y = 1 + x * x
     # One odd row, which may be fitted, held out, or beyond the rows that a quick fit takes.
-    y[random.integers(rows)] += random.choice([0.01, 0.06, 0.3])
+    y[random.integers(rows)] += odd
     table = {"x": x, "y": y}
-    model = quiet_fit(table, method=method, seed=seed, max_cycles=600, **{limit: 0.05})
+    model = quiet_fit(table, seed=seed, **{"max_cycles": 600} | options)
     assert model.figures()["max_abs_error"] >= worst_miss(model, table)
     assert model.verify(table)["passed"] == model.met
 
@@ -94,7 +94,8 @@ def test_a_row_that_was_fed_back_is_no_evidence_for_the_mean():
     [("held_out_rmse.csv", "--max-rmse=2.2"), ("seven_noisy.csv", "--max-abs-error=0.003")],
 )
 def test_build_and_verify_give_one_verdict_with_both_figures(cli, table, limit):
-    built = cli("build", FAULTS / table, "--target=uno", "--effort=quick", "--name=m", limit)
+    flags = "--target=uno", "--effort=quick", "--arithmetic=float32", "--name=m"
+    built = cli("build", FAULTS / table, *flags, limit)
     verified = cli("verify", "m.json", FAULTS / table)
     assert (built.status, verified.status) == (1, 1)
     x, y = read_table(FAULTS / table)
