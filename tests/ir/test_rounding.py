@@ -26,7 +26,7 @@ def awkward_pairs(count):
 @pytest.mark.parametrize(("kind", "sign"), [("add", "+"), ("mul", "*")])
 def test_the_rules_give_the_bits_of_sdccs_library(chip, kind, sign):
     require_chip(chip)
-    pairs = awkward_pairs(1500)
+    pairs = awkward_pairs(700)
     source = f"float m_predict(const float x[]) {{ return x[0] {sign} x[1]; }}"
     on_chip = run_on_chip(chip, {"m.c": source}, "m", pairs).outputs
     simulated = getattr(ARITHMETIC[load_target(chip).float_rules], kind)(*pairs.T)

@@ -13,7 +13,11 @@ from tests.manual.pages import quoted_words
 from tests.pins.surface import PARTS
 from tests.toolchains import require_program
 
-pytestmark = pytest.mark.xdist_group("surface")
+# The keys of a measured fit are pinned too.
+pytestmark = [
+    pytest.mark.xdist_group("surface"),
+    pytest.mark.usefixtures("measuring", "tables_only"),
+]
 
 
 @cache
