@@ -115,7 +115,7 @@ class _Store:
 @cache
 def _store(setting: str) -> _Store | None:
     """None unless the folder is this user's alone, since an entry can hold data, and run code."""
-    if setting == OFF:
+    if setting.lower() == OFF:
         return None
     from platformdirs import user_cache_path
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,14 @@ def test_a_result_is_worked_out_once_for_each_content(folder):
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other platforms have other folders")
+def test_the_default_folder_is_in_the_users_cache(tmp_path, monkeypatch):
+    monkeypatch.delenv(cache.VARIABLE)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    cached(noted)
+    assert len([*tmp_path.glob("gmdhgen/*")]) == 1
+
+
 def test_a_generator_goes_on_as_if_it_had_been_drawn_from():
     expected = np.random.default_rng(5).random(7).tolist()
     for _ in range(2):
@@ -90,7 +99,7 @@ def test_a_folder_that_cannot_serve_changes_nothing(state, folder, tmp_path, mon
 
     monkeypatch.chdir(tmp_path)
     if state == "off":
-        monkeypatch.setenv(cache.VARIABLE, "off")
+        monkeypatch.setenv(cache.VARIABLE, "Off")
     elif state == "a file":
         folder.parent.touch()
     elif state == "open to others":
