@@ -8,7 +8,7 @@ from gmdhgen.emit.bayes import bayes_context
 from gmdhgen.emit.blob import HEADER_BYTES, to_blob
 from gmdhgen.emit.body import Body
 from gmdhgen.emit.class_names import ClassNames
-from gmdhgen.emit.columns import column_facts, comment_lines, description
+from gmdhgen.emit.columns import clamp_lines, column_facts, comment_lines, description
 from gmdhgen.emit.entry import Entry, call_text
 from gmdhgen.emit.helpers import Helpers
 from gmdhgen.emit.literals import float_literal, with_least_int32
@@ -53,6 +53,7 @@ def c_files(
         "banner": banner(program),
         "is_fixed": program.is_fixed,
         "inside": program.inside and BITS[WORDS[program.inside]],
+        "clamps": clamp_lines(program, signature),
         "has_tables": bool(program.core.table_bytes),
         "inputs": inputs,
         "used": used,

@@ -13,11 +13,13 @@ from gmdhgen.emit.typed import literal
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.ir.listing import value_text
 from gmdhgen.ir.outputs import part
+from gmdhgen.ir.program import Program
 from gmdhgen.ir.reach import reach
 from gmdhgen.ir.turns import CountTurn
 from gmdhgen.quantities import counted, scale_text
-from gmdhgen.signature import Column, integer_limits, type_name
+from gmdhgen.signature import Column, Signature, integer_limits, type_name
 
+_NEAR_SHARE = 0.01
 _COMMENT_WIDTH = 92
 
 
@@ -89,6 +91,23 @@ def description(entry: Entry) -> list[str]:
     if entry.pointers:
         return ["From", *listed(inputs), "it gives", *listed(outputs)]
     return [*comment_lines(f"Returns {', '.join(outputs[0])}, from"), *listed(inputs)]
+
+
+def clamp_lines(program: Program, signature: Signature) -> list[str]:
+    """With integers inside. A table's range that was not declared leaves room for other rows."""
+    wide = []
+    for at, op in sorted(program.core.readers().items()):
+        if op.kind == "unpack":
+            column, ends = (
+                signature.inputs[at],
+                np.array(op.immediates[:2]) / 2.0 ** op.immediates[2],
+            )
+            if max((ends - column.range) * [-1, 1]) > _NEAR_SHARE * np.ptp(column.range):
+                wide.append(f"{column.name} to {' .. '.join(f'{end:.7g}' for end in ends)}")
+    text = "It does not extrapolate: an input is clamped at or near the ends of its range, and"
+    if wide:
+        text = f"It extrapolates only as far as its clamps: {', '.join(wide)}."
+    return comment_lines(f"{text} NaN counts as the low end.")
 
 
 def _meaning(word: str, column: Column) -> list[str]:

@@ -12,7 +12,7 @@ from gmdhgen.bound.paths import Bound
 from gmdhgen.chips.stalls import Waits
 from gmdhgen.emit.entry import Entry
 from gmdhgen.emit.rendering import render
-from gmdhgen.ir.operations import DTYPES
+from gmdhgen.ir.operations import DTYPES, LITERALS
 from gmdhgen.ir.program import Program
 from gmdhgen.run.toolchain import Files
 from gmdhgen.run.waits import Traffic
@@ -44,7 +44,7 @@ class Harness(NamedTuple):
     gives: tuple[np.dtype[Any], ...] = ()
     # Those of the board, if they are to count.
     waits: Waits | None = None
-    has_integers_inside: bool = False
+    has_no_float_work: bool = False
 
     @classmethod
     def on_floats(
@@ -74,7 +74,8 @@ class Harness(NamedTuple):
         if program.is_classifier:
             return cls(sources, entry, rows, np.dtype(np.uint32), name)
         whole = cls(sources, entry, rows, result, results=program.outputs)
-        whole = whole._replace(has_integers_inside=bool(program.inside))
+        is_constant = all(op.kind in LITERALS for op in program.core.ops)
+        whole = whole._replace(has_no_float_work=bool(program.inside) or is_constant)
         if not signature.has_eval:
             return whole
         takes, gives = (tuple(map(_dtype, side)) for side in (signature.inputs, signature.outputs))
@@ -84,7 +85,7 @@ class Harness(NamedTuple):
 
     @property
     def calls_float_library(self) -> bool:
-        return self.result.kind == "f" and not self.has_integers_inside
+        return self.result.kind == "f" and not self.has_no_float_work
 
     def for_each_result(self) -> "Harness":
         """A driver hands back one result a call, each in turn, so every row is repeated."""

@@ -1,6 +1,7 @@
 """A fit with a float interface and no --arithmetic may work in integers inside."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -142,3 +143,14 @@ def test_a_constant_is_a_literal():
     point = model._file.point
     assert [op.kind for op in point.program.core.ops] == ["coefficient"]
     assert model.predict([[0.5]]) == np.float32(3.3)
+
+
+def test_the_header_says_where_an_input_is_clamped_beyond_the_rows(tmp_path):
+    model = gmdhgen.fit({"v": X[:25, 1], "y": 2 * X[:25, 1]}, max_abs_error=0.1, **OPTIONS)
+    model.export(tmp_path, "m")
+    found = re.search(r"its clamps: v to (\S+) \.\. (\S+)\.\s", (tmp_path / "m.h").read_text())
+    low, high = map(float, found.groups())
+    below, first, after, before, last, above = model.predict(
+        [[-99], [low], [low + 0.05], [high - 0.05], [high], [99]]
+    )
+    assert below == first < after < before < last == above
