@@ -11,16 +11,12 @@ from gmdhgen.errors import GmdhgenError
 
 # Among all encodings, the few letters of a numeric table are no evidence: °C would pass as Big5.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# Most tables have no other bytes, and chardet takes longer to load than they take to read.
-_PLAIN = bytes(range(32, 127)) + b"\t\n\r"
 _C_ARRAY = re.compile(r"\s*\w+ [\w *]+(\[[\w ]*\])+[\w ]*=\s*(\{|$)")
 _SAMPLE_LINES = 30
 _SAMPLE_CHARACTERS = 20_000
 
 
 def encoding_of(content: bytes, label: str) -> str:
-    if not content.translate(None, _PLAIN):
-        return "ascii"
     from chardet import detect
 
     content = content.replace(b"\x1b", b" ")  # A terminal's colour codes would pass as binary.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 SHEET = Path(__file__).parents[2] / "examples/ntc.csv"
 SCIPY = ("interpolate", "ndimage", "optimize", "sparse", "spatial", "special", "stats")
-UNUSED = {"chardet", "joblib", "matplotlib", "openpyxl", "sklearn", "tomlkit", "unicorn"}
+UNUSED = {"joblib", "matplotlib", "openpyxl", "sklearn", "tomlkit", "unicorn"}
 UNUSED |= {"gmdhgen.bayes", "gmdhgen.report", "gmdhgen.trees", "numpy.f2py.rules", "unittest"}
 
 
