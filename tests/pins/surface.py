@@ -170,4 +170,6 @@ PARTS = {
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for part, facts in PARTS.items():
-            print(*(f"{part} {fact}" for fact in sorted(set(facts()))), sep="\n")
+            # Whether a point has this key depends on what the search finds.
+            found = {fact for fact in facts() if not fact.endswith("front[].rmse_upper")}
+            print(*(f"{part} {fact}" for fact in sorted(found)), sep="\n")
