@@ -1,6 +1,5 @@
 """Whatever the job, an independent check of the written C agrees with every stated figure."""
 
-import itertools
 import json
 import math
 import re
@@ -16,11 +15,16 @@ from tests.support import ROOT
 from tests.toolchains import require_chip
 
 FAULTS = ROOT / "tests" / "faults"
+# A seed, the kind of job, its outputs, where it is judged, and whether it has a shape.
+# Every two values of the last four meet in one case.
 CASES = [
-    *itertools.product(["noisy", "sheet", "formula"], [1, 2], ["host", "target"], [False, True])
+    (0, "noisy", 1, "host", False),
+    (7, "noisy", 2, "target", True),
+    (9, "sheet", 1, "host", True),
+    (14, "sheet", 2, "target", False),
+    (18, "formula", 1, "target", False),
+    (21, "formula", 2, "host", True),
 ]
-# Every two values meet in one of these.
-HALF = [case for number, case in enumerate(CASES) if number.bit_count() % 2 == 0]
 
 
 def small_job(seed, kind, outputs, has_shape):
@@ -32,10 +36,10 @@ def small_job(seed, kind, outputs, has_shape):
     return job._replace(flags=[*flags, "--effort=quick", *shapes * has_shape])
 
 
-@pytest.mark.parametrize(("kind", "outputs", "on", "has_shape"), HALF)
-def test_every_figure_is_true_of_the_compiled_c(cli, tmp_path, kind, outputs, on, has_shape):
+@pytest.mark.parametrize(("seed", "kind", "outputs", "on", "has_shape"), CASES)
+def test_every_figure_is_true_of_the_compiled_c(cli, tmp_path, seed, kind, outputs, on, has_shape):
     require_chip("uno")
-    job = small_job(CASES.index((kind, outputs, on, has_shape)), kind, outputs, has_shape)
+    job = small_job(seed, kind, outputs, has_shape)
     built = cli(*job.command(tmp_path), f"--on={on}", "--json")
     figures = json.loads(built.out)
     assert false_claims(job, tmp_path, figures) == []

@@ -14,10 +14,7 @@ from tests.pins.surface import PARTS
 from tests.toolchains import require_program
 
 # The keys of a measured fit are pinned too.
-pytestmark = [
-    pytest.mark.xdist_group("surface"),
-    pytest.mark.usefixtures("measuring", "tables_only"),
-]
+pytestmark = [pytest.mark.xdist_group("surface"), pytest.mark.usefixtures("measuring")]
 
 
 @cache
