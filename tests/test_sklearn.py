@@ -24,9 +24,9 @@ def test_an_output_may_be_computed_from_an_input():
     assert fitted.predict(X) == pytest.approx(np.sqrt(X.Volts), abs=0.1)
 
 
-def test_scikit_learns_own_checks():
+def test_scikit_learns_own_checks(one_layer):
     """With the layered search, since they fit some eighty times."""
-    estimator = GMDHRegressor(method="layered", effort="quick", folds=2, max_cycles=2000)
+    estimator = GMDHRegressor(method="layered", effort="quick", folds=2)
     results = check_estimator(estimator, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) >= 45
 

@@ -57,8 +57,8 @@ def test_whole_groups_reveal_what_neighbouring_rows_hide(tmp_path):
     run = np.repeat(np.arange(4), 40)
     columns = {"run": [f"run {n}" for n in run], "t": run + random.normal(0, 0.01, len(run))}
     table = write_table(tmp_path / "log.csv", columns, y=np.array([0.0, 3, 1, 4])[run])
-    options = {"target": "atmega328p", "effort": "quick", "max_cycles": 1200, "inputs": ["t"]}
-    options |= {"polynomial": True, "folds": 4}
+    options = {"target": "atmega328p", "effort": "quick", "max_cycles": 1500, "inputs": ["t"]}
+    options |= {"arithmetic": "float32", "folds": 4}
     with warnings.catch_warnings(action="ignore", category=gmdhgen.GmdhgenWarning):
         by_run = gmdhgen.fit(table, group="run", **options)
     assert gmdhgen.fit(table, **options).figures()["rrse"] < 0.1
