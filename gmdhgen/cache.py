@@ -4,6 +4,7 @@ An entry is named by the digest of all that its result depends on, so none is ev
 a build gives the same bytes whatever was built before.
 """
 
+import copyreg
 import hashlib
 import os
 import pickle
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import TypeVar, TypeVarTuple, cast
 
 import numpy as np
+from msgspec import UnsetType
 
 VARIABLE, OFF = "GMDHGEN_CACHE", "off"
 MOST_BYTES = 100_000_000
@@ -64,6 +66,8 @@ def digest(value: object) -> str:
     pickler = pickle.Pickler(content := BytesIO(), pickle.HIGHEST_PROTOCOL)
     # Else the bytes would also tell which equal parts are one object.
     pickler.fast = True
+    # Else pickle would look for this one in every module, and so load those that wait for use.
+    pickler.dispatch_table = {**copyreg.dispatch_table, UnsetType: lambda _: (UnsetType, ())}
     pickler.dump(value)
     return hashlib.sha256(content.getbuffer()).hexdigest()
 
