@@ -23,9 +23,9 @@ KEYS = {
 }
 
 
-def test_the_main_job_keeps_both_limits_on_the_chip(cli, tmp_path):
+def test_the_main_job_keeps_both_limits_on_the_chip(cli, tmp_path, measuring):
     require_chip("atmega328p")
-    limits = ("--max-rrse", "1%", "--max-time", "0.5ms", "--arithmetic", "float32")
+    limits = ("--max-rrse", "1%", "--max-time", "0.5ms")
     built = cli("build", ROOT / "examples/gas_z.csv", "--target", "atmega328p", *limits, "--json")
     assert built.status == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["gas_z.c", "gas_z.h", "gas_z.json"]
