@@ -31,9 +31,8 @@ _MOST_OPTIMISM = 1.5
 class Adapter:
     """`teacher_rows` sizes the smoother, should the table turn out to need one."""
 
-    def __init__(self, problem: Problem, teacher_rows: int, most_trial_rows: int) -> None:
+    def __init__(self, problem: Problem, teacher_rows: int) -> None:
         self.problem, self.teacher_rows = problem, teacher_rows
-        self.most_trial_rows = min(most_trial_rows, len(problem.rows))
         self.teacher_loss: float | None = None
         if teacher := problem.evaluator.teacher:
             self.teacher_loss = self._loss(teacher.data, teacher.data.y + teacher.misses)
@@ -49,7 +48,7 @@ class Adapter:
         """The rows that a finished network is fitted to."""
         return self.breeder.rows if self.breeder.scoring.is_smoothed else self.problem.rows
 
-    def adapt(self, level: int) -> None:
+    def adapt(self, level: int, most_trial_rows: int) -> None:
         if level < _FIRST_LEVEL or self.problem.evaluator.teacher:
             return
         if not self.breeder.scoring.is_smoothed:
@@ -74,7 +73,7 @@ class Adapter:
             if loss < 0.5 * breeder.scoring.floor:
                 self._move_to(rows, _TRIAL_ROWS, None, level)
         elif (
-            breeder.trial_rows < self.most_trial_rows
+            breeder.trial_rows < min(most_trial_rows, len(rows))
             and slope * breeder.trial_rows < _VISIBLE_GAIN
             and not breeder.archive.best(level).is_mostly_rounding
         ):

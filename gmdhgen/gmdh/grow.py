@@ -57,12 +57,8 @@ class _Growth:
         ]
         self.has_table = any(point.network.is_plain_table for point in self.rivals)
         self.pacing = Pacing(job, self.problem, self.has_table)
-        self.polish_steps = 0 if is_minor or self.pacing.is_ample else self.effort.polish_steps
-        self.adapter = Adapter(
-            self.problem,
-            self.effort.teacher_rows * (2 if is_minor else 3) // 3,
-            self.effort.trial_rows // (2 if self.pacing.is_ample else 1),
-        )
+        self.polish_steps = 0 if is_minor else self.effort.polish_steps
+        self.adapter = Adapter(self.problem, self.effort.teacher_rows * (2 if is_minor else 3) // 3)
         # Only a rival whose error can be believed ends the search.
         self.is_rivalled = bool(self.rivals) and (
             self.evaluator.holds_rows_out or self.evaluator.is_complete
@@ -78,13 +74,14 @@ class _Growth:
         if not self.problem.scaling.columns:
             return self.points
         for level in range(1, self.pacing.most_levels + 1):
-            self.adapter.adapt(level)
+            self.adapter.adapt(level, self.effort.trial_rows // (2 if self.pacing.is_ample else 1))
             self.divider.offer(self.adapter.breeder, level)
             is_past = self._is_outrun(self.problem.free_cycles + level * self.problem.level_cycles)
             self._breed(level, is_past)
             ripe = level - (_RIVALLED_OVERSHOOT if is_past else OVERSHOOT)
             if ripe > 0 and self._is_worth_finishing(ripe):
                 self._finish_level(ripe)
+            self.pacing.owes_error_limit &= not self._reaching()
             progress((level / self.pacing.planned) ** 2)
             leader = self.archive.best(level)
             is_far = self._likely_error(leader) > _FAR_FROM_LIMIT
@@ -98,7 +95,7 @@ class _Growth:
             leader = self.archive.best(late)
             if (late == level or self._is_near_a_limit(leader)) and self._may_count(leader):
                 self._finish_level(late)
-        if not self.pacing.is_ample:
+        if self.goal.budget.limits_error or not self.pacing.is_ample:
             self._trim()
         self._refine_curves()
         return self.points
@@ -139,7 +136,13 @@ class _Growth:
         is_last = min(map(self.archive.leading_score, (level, level + 1))) == math.inf
         first = 1 if is_outrun else self.first_expansions
         owed = first if level <= _FIRST_LEVELS else int(is_last)
-        self.replay.breed(self.adapter.breeder, level, due, owed, self.polish_steps)
+        polish_steps = 0 if self.pacing.is_ample else self.polish_steps
+        self.replay.breed(self.adapter.breeder, level, due, owed, polish_steps)
+
+    def _reaching(self) -> list[Point]:
+        # Training errors are too low, so without held rows the search goes well past.
+        needed = 1.0 if self.evaluator.holds_rows_out or self.evaluator.is_complete else 0.25
+        return [p for p in self.points if self.goal.error(p.errors) <= needed and p.keeps_shapes]
 
     def _has_enough(self) -> bool:
         goal, last = self.goal, self.points[-1]
@@ -154,14 +157,7 @@ class _Growth:
             if growth * last.cost.cycles > most or self._is_beaten(last, 1, growth):
                 return True
         if goal.budget.limits_error:
-            # Training errors are too low, so without held rows the search goes well past.
-            needed = 1.0 if self.evaluator.holds_rows_out or self.evaluator.is_complete else 0.25
-            reaching = [
-                point
-                for point in self.points
-                if goal.error(point.errors) <= needed and point.keeps_shapes
-            ]
-            if not reaching:
+            if not (reaching := self._reaching()):
                 return goal.cost_ratio(last.cost) > 8 and len(self.points) > 20
             if not goal.could_prefer(last.cost.cycles, reaching):
                 return True
@@ -190,7 +186,8 @@ class _Growth:
 
     def _is_worth_finishing(self, level: int) -> bool:
         leader = self.archive.best(level)
-        stride = 0 if self.goal.budget.limits_error else level // _SPARSE_LEVELS
+        is_dense = self.goal.budget.limits_error and not self.pacing.is_ample
+        stride = 0 if is_dense else level // _SPARSE_LEVELS
         is_due = level >= self.finished[-1].level + max(stride, self.effort.stride)
         return is_due or self._is_near_a_limit(leader)
 

@@ -1,6 +1,5 @@
 """How much work each level of the grow search gets, and when more would be wasted."""
 
-import math
 from typing import NamedTuple
 
 from gmdhgen.gmdh.archive import Archive
@@ -50,7 +49,9 @@ class Pacing:
 
     def __init__(self, job: Job, problem: Problem, has_table: bool) -> None:
         budget, effort = job.evaluator.goal.budget, EFFORTS[job.effort]
-        self._meter, self._limits_error = problem.meter, budget.limits_error
+        self._meter = problem.meter
+        # Until the search says that a network keeps it.
+        self.owes_error_limit = budget.limits_error
         self.most_levels = _most_levels(job)
         work = job.share * effort.work * (_DISTILLED_SHARE if job.evaluator.teacher else 1)
         affordable, self.planned, self._focused = 0.0, _USUAL_LEVELS, range(0)
@@ -64,32 +65,33 @@ class Pacing:
             self._focused = range(first, last + 1)
         elif has_table:
             work *= _RIVALLED_SHARE
-        self.is_ample, self._most_work = False, math.inf
-        if job.evaluator.outer and budget.max_cycles and not budget.limits_error:
-            share = (_USUAL_LEVELS / max(affordable, _USUAL_LEVELS)) ** 2
-            self.is_ample = share < _AMPLE_SHARE
-            self._most_work = work if self.is_ample else math.inf
-            work *= max(share, _AMPLE_SHARE)
-        self._unit = work / sum(map(_level_weight, range(1, _USUAL_LEVELS + 1)))
-        self._due = 0.0
+        self._work, self._due, self._spare_share = work, 0.0, 1.0
+        if job.evaluator.outer and budget.max_cycles:
+            self._spare_share = (_USUAL_LEVELS / max(affordable, _USUAL_LEVELS)) ** 2
+
+    @property
+    def is_ample(self) -> bool:
+        return not self.owes_error_limit and self._spare_share < _AMPLE_SHARE
 
     def start(self, level: int) -> float:
         """The meter's reading at which the level ends. A debt carries over, but savings do not."""
         weight = _level_weight(level) + _level_weight(_USUAL_LEVELS) * (level in self._focused)
         share = 1 if level <= self.planned else 0.5
-        self._due = min(self._due, self._meter.work) + share * self._unit * weight
+        work = self._work * (1 if self.owes_error_limit else max(self._spare_share, _AMPLE_SHARE))
+        unit = work / sum(map(_level_weight, range(1, _USUAL_LEVELS + 1)))
+        self._due = min(self._due, self._meter.work) + share * unit * weight
         return self._due
 
     def has_stalled(self, archive: Archive, level: int, is_far_from_the_error: bool) -> bool:
         """Past the plan, only a gain that a user would notice keeps the search going."""
-        may_give_up = is_far_from_the_error or not self._limits_error
+        may_give_up = is_far_from_the_error or not self.owes_error_limit
         is_rounded = may_give_up and archive.best(level).is_mostly_rounding
         if is_rounded and archive.gain(level, _ROUNDED_PATIENCE) < _ROUNDED_GAIN:
             return True
-        if level > _USUAL_LEVELS and self._meter.work > self._most_work:
+        if level > _USUAL_LEVELS and self.is_ample and self._meter.work > self._work:
             return True
         least = _LEAST_GAIN if level <= self.planned else _NOTICEABLE_GAIN
-        if level > _USUAL_LEVELS and not self._limits_error:
+        if level > _USUAL_LEVELS and not self.owes_error_limit:
             # A level takes ever longer.
             least = _NOTICEABLE_GAIN * (level / _USUAL_LEVELS) ** 2
         return level > _PATIENCE and archive.gain(level, _PATIENCE) < least

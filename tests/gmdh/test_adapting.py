@@ -11,9 +11,9 @@ def test_the_scored_sample_does_not_hide_a_row_that_holds_most_of_the_loss(seed)
     y = 0.001 * x[:, 0]
     y[123] = 1.0
     problem = problem_of(x, y, seed)
-    adapter = Adapter(problem, 200, 2400)
+    adapter = Adapter(problem, 200)
     adapter.teacher_loss = np.inf  # a smoother has been tried, and was no use
-    adapter.adapt(10)
+    adapter.adapt(10, 2400)
     network = adapter.breeder.archive.best(10).network
     whole, sampled = (
         np.square(rows.misses(network.output(rows.inputs))).sum()

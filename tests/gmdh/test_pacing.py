@@ -16,8 +16,8 @@ X = np.linspace(-1, 1, 50)[:, None]
 PROBLEM = problem_of(X, X[:, 0] ** 2)
 
 
-def pacing(**limits):
-    judge = PROBLEM.evaluator
+def pacing(is_inside=False, **limits):
+    judge = replace(PROBLEM.evaluator, outer=PROBLEM.evaluator if is_inside else None)
     judge = replace(judge, goal=replace(judge.goal, budget=Budget(**limits)))
     return Pacing(Job(judge, "normal", (0,)), PROBLEM, has_table=False)
 
@@ -54,3 +54,11 @@ def test_slow_gains_end_a_search_at_the_rounding_unless_the_limit_is_near(
     for level in range(1, 21):
         archive.admit(Candidate(Network.constant(1, 0), -0.01 * level, level, 0, 0, is_rounded))
     assert pacing(**limits).has_stalled(archive, 20, is_far) == stops
+
+
+def test_spare_time_inside_floats_slows_the_pace_only_once_the_error_is_reached():
+    paced = pacing(is_inside=True, max_cycles=40_000, max_rrse=0.01)
+    owing = paced.start(10)
+    assert owing == pacing(max_cycles=40_000, max_rrse=0.01).start(10)
+    paced.owes_error_limit = False
+    assert paced.start(10) < owing / 3
