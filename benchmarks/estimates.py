@@ -112,7 +112,9 @@ def report(cases: list[Case]) -> Iterator[str]:
     ]
     yield 'The excess of the estimate over the measurement. "Low" counts estimates below it.'
     yield markdown([*heads, "RAM: low"], rows)
-    for label, model, estimate, real, _ in cases:
+    for label, model, estimate, real, stated in cases:
+        if stated and stated < real.cycles:
+            yield f"Low: {label}, `{model.target.name}`: measured {stated} for {real.cycles}"
         if min(np.subtract(astuple(estimate), astuple(real))) < 0:
             yield f"Low: {label}, {', '.join(groups_of(model)[:-1])}: {estimate} for {real}"
     if stated := [

@@ -119,6 +119,9 @@ class _Guesser:
             near = rows.repeat(4, axis=0)
             steps = random.integers(-2, 3, near.shape) * (random.random(near.shape) < 0.5)
             found += [rows, self._inside(near * (1 + steps * 2.0**-23))]
+            # Further off, it is small but no longer negligible, and later sums shift it the most.
+            far = 2 ** random.uniform(-22, -10, (len(near), 1))
+            found.append(self._inside(near * (1 + steps * far)))
         return np.vstack(found)
 
     def _inside(self, rows: NDArray[Any]) -> Any:

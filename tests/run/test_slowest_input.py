@@ -57,3 +57,17 @@ def test_sums_that_cancel_together_are_found():
     found, cycles_of = searched("atmega328p", sample_of(builder.finish(result), rows))
     steps = np.random.default_rng(0).integers(-3, 4, (300, 3))
     assert found.cycles >= 0.99 * cycles_of(root + steps * 2.0**-23).max()
+
+
+def test_a_small_difference_that_later_sums_must_shift_is_found():
+    """Right at its root it is negligible beside 300, which is quicker than another sum's root."""
+    builder = Builder()
+    x = builder.input(0)
+    small = builder.add(builder.mul(x, builder.constant(11)), builder.constant(-0.03))
+    result = builder.add(x, builder.constant(-0.26))
+    for large in (300, 310, 320):
+        result = builder.mul(result, builder.add(small, builder.constant(large)))
+    sample = sample_of(builder.finish(result), np.linspace(-0.5, 0.5, 8)[:, None])
+    found, cycles_of = searched("atmega328p", sample)
+    around = 0.03 / 11 * (1 + np.geomspace(1e-7, 1e-2, 200)[:, None])
+    assert found.cycles >= 0.99 * cycles_of(around).max()
