@@ -13,6 +13,8 @@ HOLDS = 0.75
 _NEARLY_ALL = 0.95
 _LEAST_ROWS = 16
 _MOST_ROWS = 20_000
+# Of two rows that are nearer than this share of the gaps around them, one is enough.
+_SIDE_BY_SIDE = 1 / 8
 # On no even stride, which a period could share.
 PROBES = np.sort(np.arange(1, 65) * (5**0.5 - 1) / 2 % 1)
 
@@ -26,7 +28,9 @@ class Curve:
         x, first = np.unique(problem.operand.real[is_live], return_index=True)
         # A mirror brings rows side by side that differ by its rounding, and a spline would ring.
         apart = np.unique(np.floor(x), return_index=True)[1]
-        apart = apart[np.diff(x[apart], prepend=-np.inf) > 0.5]
+        gaps = np.diff(x[apart], prepend=-np.inf)
+        around = np.minimum(np.roll(gaps, 1), np.append(gaps[1:], 0))
+        apart = apart[gaps > np.maximum(0.5, _SIDE_BY_SIDE * around)]
         x, first = x[apart], first[apart]
         x = floats_of(x.astype(np.int64)) if of_bits else x
         if len(x) < _LEAST_ROWS:

@@ -26,7 +26,8 @@ def periodic(problem: Problem, curve: Curve) -> Problem | None:
     if mirror := mirror_between(curve, start + period / 2, start + period, period / 2):
         start = mirror.centre - period / 2
     whole = 2 ** max(round(np.log2(period)), 1)
-    if _misfits(curve, 1.0, np.array([whole]))[0] <= HOLDS:
+    # Seven times 512 is eight times 448, so the long shift alone would not do.
+    if all(_misfits(curve, share, np.array([whole]))[0] <= HOLDS for share in (0.0, 1.0)):
         phase = to.low_bits(to.offset(at, -round(start)), whole.bit_length() - 1)
         turned = real - round(start)
     else:

@@ -45,8 +45,10 @@ def estimate_over_measured(target_file, chip):
     harness = Harness.timed(
         network.sources, NAME, network.signature, network.program, network.core_rows
     )._replace(waits=target.waits)
-    found = slowest_input(toolchain_of(find_source(chip)), harness, network.program, target)
-    return price(network.program, target).cycles / found.cycles
+    searched = toolchain_of(find_source(chip)), harness, network.program, target
+    # One search can end most of a percent short of another.
+    slowest = max(slowest_input(*searched, seed=seed).cycles for seed in range(3))
+    return price(network.program, target).cycles / slowest
 
 
 # With the tests that have made the same samples.

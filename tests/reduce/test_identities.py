@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gmdhgen.data.dataset import Dataset
@@ -52,6 +52,8 @@ def scatter(problem):
 
 @few
 @given(st.integers(300, 2000), st.integers(0, 299), st.integers(-5000, 5000))
+@example(997, 125, 0)  # its first mirror leaves the rows in close pairs
+@example(448, 21, 0)  # eight periods are a multiple of 512
 def test_a_wave_is_cut_to_a_quarter_of_its_period(period, phase, level):
     y = level + 3000 * np.sin(2 * np.pi * (COUNTS + phase) / period)
     ways = found(problem_of(COUNTS, y))
