@@ -8,14 +8,14 @@
 extern "C" {
 #endif
 
-/* Returns t_c, in counts of 0.01, -2995 .. 9997, from adc, clamped to 65 .. 969.
+/* Returns t_c, in counts of 0.01, -2995 .. 9997. Takes adc, clamped to 65 .. 969.
  *
  * Budget met on atmega328p at 16 MHz (error estimated between rows):
  *   error   largest 0.08001 (limit 0.1), estimated between the rows, with an allowance of
  *           0.00096
  *   shape   t_c never rises as adc rises.
  *   time    at most 54 cycles or 3.38 us, a proved bound for avr-gcc 5.4.0
- *           -mmcu=atmega328p -Os, without interrupts
+ *           -mmcu=atmega328p -Os, from entry to return, without interrupts
  *   memory  308 bytes of flash, 2 bytes of RAM with the stack, measured
  */
 int16_t ntc_eval(uint16_t adc);

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     with own_templates(job.templates):
         model = fitted(job, output_paths(job))
     model, notes, is_sound = written(job, model)
-    print_result(model, args.json, notes)
+    print_result(model, output_paths(job)[0], args.json, notes)
     return 0 if model.met and is_sound else 1
 
 

@@ -60,7 +60,7 @@ def build_all(planned: Jobs) -> int:
             print(f"gmdhgen: {job.name}: budget not met:", *texts, file=sys.stderr)
         elif not (first.json or (model.met and job.name in unchanged)):
             print(f"[{job.name}]")
-            print_result(model, False, notes)
+            print_result(model, output_paths(job)[0], False, notes)
             print()
     if first.json:
         print_json(by_name)

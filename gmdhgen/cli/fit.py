@@ -29,7 +29,7 @@ def add_parser(commands: flags.Commands) -> None:
 def run(args: argparse.Namespace) -> int:
     model = fitted(args, [args.output])
     write_files(model_output(model, args.output))
-    print_result(model, args.json, [f"Wrote {args.output}."])
+    print_result(model, args.output, args.json, [f"Wrote {args.output}."])
     return 0 if model.met else 1
 
 

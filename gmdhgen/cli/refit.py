@@ -111,7 +111,8 @@ def _print_unit(unit: ModelFile, written: list[Path], args: argparse.Namespace) 
         if not unit.met:
             print(f"gmdhgen: the unit fails: {'; '.join(fault_texts(unit))}", file=sys.stderr)
     else:
-        print(*summary(unit), f"Wrote {', '.join(map(str, written)) or 'nothing'}.", sep="\n")
+        wrote = f"Wrote {', '.join(map(str, written)) or 'nothing'}."
+        print(*summary(unit, None), wrote, sep="\n")
     if args.blob is not None and len(written) < 2:
         way = "; --force writes it" if _is_safe(unit) else ""
         print(f"gmdhgen: {args.blob} was NOT written, as the unit fails{way}", file=sys.stderr)

@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         listed = {"tables": [each.figures() for each in tables], "steps": steps}
         print_json(figures(model) | more | listed)
         return 0
-    print(*summary(model), *advice_lines(model), sep="\n")
+    print(*summary(model, args.model), *advice_lines(model), sep="\n")
     if is_approximate:
         print("These figures are approximate: without the table, the time rests on points from all")
         print(f"over the input ranges, and the errors are those on {fitted_for.name}.")

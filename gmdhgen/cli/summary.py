@@ -3,6 +3,7 @@
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from gmdhgen.cli.classes import class_lines
 from gmdhgen.cli.layout import print_json
@@ -24,9 +25,10 @@ _MOST_NAMED = 20
 _ALWAYS = 0
 
 
-def print_result(model: ModelFile, as_json: bool, notes: Sequence[str]) -> None:
+def print_result(model: ModelFile, stored: Path, as_json: bool, notes: Sequence[str]) -> None:
     if not as_json:
-        print(*summary(model, _MOST_LINES - 1), " ".join(notes), *advice_lines(model), sep="\n")
+        lines = summary(model, stored, _MOST_LINES - 1)
+        print(*lines, " ".join(notes), *advice_lines(model), sep="\n")
         return
     print_json(figures(model))
     if not model.met:
@@ -38,7 +40,7 @@ def advice_lines(model: ModelFile) -> list[str]:
     return [] if model.met or model.unit else [*map(printable, advice(model))]
 
 
-def summary(model: ModelFile, most_lines: int | None = None) -> list[str]:
+def summary(model: ModelFile, stored: Path | None, most_lines: int | None = None) -> list[str]:
     """To keep within `most_lines`, a met budget leaves out the parts with the highest numbers."""
     parts = [
         (_ALWAYS, [printable(f"{claims.verdict_text(model)}.")]),
@@ -54,7 +56,7 @@ def summary(model: ModelFile, most_lines: int | None = None) -> list[str]:
         (1, wrapped(angle_lines(model.signature))),
         (2, _assumption_lines(model)),
         (4, wrapped(original_lines(model))),
-        (6, flash_trade(model)),
+        (6, [*map(printable, flash_trade(model, stored))] if stored else []),
     ]
     if most_lines is None:
         details = *_binding_lines(model), *worst_input_lines(model), *slowest_input_lines(model)

@@ -70,7 +70,7 @@ def _check_on_host(model: ModelFile, coefficients: str | None, notes: list[str])
         problem = str(failure)
     else:
         if verdict.mismatches == 0:
-            notes.append(f"Compiled here, it gives the simulator's bits on {verdict.rows} rows.")
+            notes.append(f"On this computer, it matches the simulator on {verdict.rows} inputs.")
             return True
         problem = f"{verdict.mismatches} of {verdict.rows} rows differ from the simulator"
     warnings.warn(f"the compile check FAILED: {problem}", GmdhgenWarning, stacklevel=1)

@@ -267,7 +267,8 @@ def _time_basis(model: ModelFile) -> str:
         prices = modelled if target.shipped else f", with prices {target.provenance}"
         return f"estimated{built}{prices}{rough * bool(is_rough)}"
     if measured.bound is not None:
-        return f"a proved bound for {measured.built_with}{modelled}, without interrupts"
+        counted_part = "from entry to return, without interrupts"
+        return f"a proved bound for {measured.built_with}{modelled}, {counted_part}"
     if target.timing == "hardware" and measured.cost.cycles == measured.estimate.cycles:
         return f"estimated from prices timed on hardware, and no less with {measured.built_with}"
     others = "; other coefficients may take longer" * program.external

@@ -81,7 +81,7 @@ def description(entry: Entry) -> list[str]:
         for at, (word, column) in enumerate(zip(words, signature.outputs, strict=True))
     ]
     if len(inputs) == len(outputs) == 1:
-        return comment_lines(f"Returns {', '.join(outputs[0])}, from {', '.join(inputs[0])}.")
+        return comment_lines(f"Returns {', '.join(outputs[0])}. Takes {', '.join(inputs[0])}.")
     width = max(len(parts[0]) for parts in (*inputs, *outputs[: len(entry.pointers)]))
 
     def listed(columns: list[list[str]]) -> list[str]:

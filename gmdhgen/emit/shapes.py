@@ -69,9 +69,9 @@ def _direction_line(found: ShapeCheck, at: int, signature: Signature) -> str:
         where = "" if signature.output.type else " within its range"
         return f"{output} never {other} as {name} rises{where}."
     if at not in found.broken:
-        dip = found.dips.get(at)
-        seen = f"rounding take it back by {dip:.2g}" if dip else "no step back, which is no proof"
-        return f"{output} {way} with {name}. A search saw {seen}."
+        if dip := found.dips.get(at):
+            return f"{output} {way} with {name}. A search saw rounding take it back by {dip:.2g}."
+        return f"{output} {way} with {name} wherever a search looked, which is no proof."
     place = place_text(dict(enumerate(found.broken[at])), signature)
     flag = f"--{'rising' if sign > 0 else 'falling'} {name}"
     if at in (signature.output.shape or Shape()).directions:

@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.emit.evidence import VOID_TEXT, Figure, binding_figures, cost_figures, format_duration
@@ -56,7 +57,7 @@ def _changes(model: ModelFile) -> Iterator[str]:
     nearest = min(max(goal.error(p.errors), goal.cost_ratio(p.cost)) for p in model.front)
     effort, most = _NEXT_EFFORT.get(search.effort, ("", 0))
     if nearest <= most:
-        yield f"--effort {effort}, as a model misses by only {max(nearest - 1, 0.01):.0%}."
+        yield f"--effort {effort}, as a model misses a limit by only {max(nearest - 1, 0.01):.0%}."
 
 
 def _finer_counts(model: ModelFile) -> str | None:
@@ -123,10 +124,11 @@ def _could_be_straight(model: ModelFile) -> bool:
     return gaps is not None or bool(model.point.outputs) if taken.is_exact else not taken.is_asked
 
 
-def flash_trade(model: ModelFile) -> list[str]:
-    """As in: 160 bytes less would take 440 cycles."""
+def flash_trade(model: ModelFile, stored: Path) -> list[str]:
+    """As in: 160 bytes less would take 440 cycles. Such a point gives up no shape."""
     goal, own = Goal(model.budget, model.target), model.point
-    if model.is_void or not (smaller := smaller_points(model.front, own, goal)):
+    in_shape = [point for point in model.front if point.shape_burden <= own.shape_burden]
+    if not (model.met and (smaller := smaller_points(in_shape, own, goal))):
         return []
     other = smaller[-1]
     if goal.shortfall(other)[1] > goal.shortfall(own)[1]:
@@ -137,7 +139,8 @@ def flash_trade(model: ModelFile) -> list[str]:
         figure = next((each for each in figures if each.limit), figures[0])
         price = f"give {figure.name} {figure.reached}"
     saved = own.cost.flash_bytes - other.cost.flash_bytes
-    return [f"{saved} bytes less would {price}: export --point {model.front.index(other) + 1}."]
+    command = f"gmdhgen export {shlex.quote(str(stored))} --point {model.front.index(other) + 1}"
+    return [f"{saved} bytes less would {price}: {command}"]
 
 
 def _costs_text(found: Sequence[Figure], part: str) -> str:

@@ -13,6 +13,8 @@ from gmdhgen.options import flag
 
 # A new search under the looser limit takes its own way, and aims a little under that limit.
 _ROOM = 1.04
+# A way that asks for this many times as much as the nearer one is no alternative.
+_FAR = 10
 _SHARES = ("max_rrse", "max_rel_error", "max_error_rate")
 
 
@@ -25,6 +27,7 @@ def nearest_budgets(model: ModelFile) -> list[list[str]]:
         if p.keeps_shapes and cost_ratio(p.cost, Budget(), target) <= 1 and _is_usable(p, budget)
     ]
     ratios.sort(key=lambda each: each[0] * each[1])
+    ratios = [each for each in ratios if each[0] * each[1] <= _FAR * math.prod(ratios[0][:2])]
     # With both kept or neither, there is only one way.
     ways = {(error == 1, cost == 1): point for error, cost, point in reversed(ratios)}
     one_sided = [point for key, point in ways.items() if any(key)]

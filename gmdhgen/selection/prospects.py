@@ -15,6 +15,8 @@ from gmdhgen.selection.goal import Goal
 
 # The RRSE down to which each arithmetic does about as well as float with the same operations.
 _LEAST_RRSE = {"fixed16": 1e-3, "fixed32": 1e-6}
+# A lone table rounds its result only once.
+_LEAST_TABLE_RRSE = 4e-5
 _SAFETY = 1.15
 
 
@@ -37,9 +39,12 @@ def fixed_point_prospect(model: ModelFile) -> Prospect | None:
         return Prospect(point.program.inside, cycles) if cycles <= budget.max_cycles else None
     # The error that the limits allow, which may be far above what this point has.
     allowed = point.misfit.rrse / max(goal.error(point.errors), 1e-9) if budget.limits_error else 1
+    core = point.program.core
+    is_table = len(core.tables) == len(core.used_inputs()) == 1
     for arithmetic, least in _LEAST_RRSE.items():
-        if target.offers(arithmetic) and allowed >= least:
-            counts = _counts_in_integers(point.program.core, BITS[WORDS[arithmetic]])
+        has_bits = allowed >= least or (is_table and allowed >= _LEAST_TABLE_RRSE)
+        if target.offers(arithmetic) and has_bits:
+            counts = _counts_in_integers(core, BITS[WORDS[arithmetic]])
             cycles = _SAFETY * typical_size(target, arithmetic, counts).cycles
             if cycles <= budget.max_cycles:
                 return Prospect(arithmetic, cycles)

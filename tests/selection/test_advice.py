@@ -88,6 +88,17 @@ def test_the_last_lines_lead_to_a_budget_that_is_met(cli, limits, change):
         assert cli(*command, *more).status == 0, more
 
 
+def test_a_float_curve_is_advised_integers_and_no_useless_error(cli, tmp_path):
+    (tmp_path / "height.py").write_text("def m(p):\n    return 44330 * (1 - (p / 1013) ** 0.19)\n")
+    limits = ["--max-abs-error=0.5", "--max-time=20us"]
+    command = ["fit", "height.py", *QUICK, "--range=p=300:1100", *limits, "-o", "m.json"]
+    missed = cli(*command)
+    assert missed.status == 1
+    [(_, budget), (_, change)] = advice_in(missed.out)
+    assert (budget[0], change) == ("--max-time", ["--arithmetic", "fixed16"])
+    assert cli(*command, *change).status == 0
+
+
 def test_a_small_table_at_its_noise_is_told_of_rows_and_not_of_effort():
     model = read_model(ROOT / "tests/formats/distilled-v1.json")
     least = min(point.errors.rmse for point in model.front)

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from scipy.interpolate import RegularGridInterpolator
 
 import gmdhgen
+from gmdhgen.model.file import read_model
+from gmdhgen.selection.advice import flash_trade
 from gmdhgen.tabulate.profile import Profile
 from gmdhgen.testing import CompiledModel
 
@@ -45,13 +48,26 @@ def test_a_square_root_keeps_its_limit_on_every_count_in_a_few_products_time(flo
 def test_the_other_end_of_the_trade_is_smaller_and_keeps_the_limit_too(flow, cli):
     flow.save("flow.json")
     saved, cycles, point = re.search(
-        r"(\d+) bytes less would take (\d+) cycles: export --point (\d+)",
+        r"(\d+) bytes less would take (\d+) cycles: gmdhgen export flow.json --point (\d+)",
         cli("show", "flow.json").out,
     ).groups()
     own, other = flow.figures(), flow.figures()["front"][int(point) - 1]
     assert own["flash_bytes"] - other["flash_bytes"] == int(saved) > 0
     assert other["cycles"] == int(cycles)
     assert cli("verify", "flow.json", "--point", point).status == 0
+
+
+def test_no_smaller_point_is_offered_that_gives_up_a_shape(flow, tmp_path):
+    flow.save(stored := tmp_path / "flow.json")
+    model = read_model(stored)
+    front = [
+        point
+        if point is model.point
+        else replace(point, shapes=replace(point.shapes, overshoots=True))
+        for point in model.front
+    ]
+    assert flash_trade(model, stored)
+    assert not flash_trade(replace(model, front=tuple(front)), stored)
 
 
 def test_tables_take_at_most_a_sixteenth_of_a_small_chip():
