@@ -34,9 +34,12 @@ def bridge_sensor(seed: int) -> tuple[Rows, Rows]:
     return readings(grid), readings(random.uniform([-1, 0], [1, 1], (2000, 2)))
 
 
-def optimism(train: Rows, test: Rows) -> float:
+def optimism(train: Rows, test: Rows) -> np.ndarray:
+    """On the test rows within the model's input ranges, and on all of them."""
     model = fit_rows(train, max_cycles=CYCLES)
-    return np.sqrt(np.mean((model.predict(test.x) - test.y) ** 2)) / model.figures()["rmse"]
+    squares = (model.predict(test.x) - test.y) ** 2
+    is_within = ((train.x.min(axis=0) <= test.x) & (test.x <= train.x.max(axis=0))).all(axis=1)
+    return np.sqrt([squares[is_within].mean(), squares.mean()]) / model.figures()["rmse"]
 
 
 def main() -> None:
@@ -51,11 +54,10 @@ def main() -> None:
         cases.setdefault(name, []).append((task.train.sample(SAMPLE_ROWS, seed), task.test))
     table = []
     for name, pairs in cases.items():
-        ratios = [optimism(*pair) for pair in pairs]
-        table.append(
-            [name, str(len(pairs)), *(f"{r:.2f}" for r in np.quantile(ratios, [0, 0.5, 1]))]
-        )
-    heads = ["Table", "Fits", "Least", "Median", "Most"]
+        within, anywhere = np.transpose([optimism(*pair) for pair in pairs])
+        ratios = *np.quantile(within, [0, 0.5, 1]), anywhere.max()
+        table.append([name, str(len(pairs)), *(f"{each:.2f}" for each in ratios)])
+    heads = ["Table", "Fits", "Least", "Median", "Most", "Most, with rows beyond the ranges"]
     publish("errors", "True over stated RMS error, in folds", markdown(heads, table))
 
 
