@@ -3,6 +3,7 @@
 A path that cannot be followed may return anything, so it can spoil a proof but never fake one.
 """
 
+import dis
 import inspect
 from collections.abc import Callable, Hashable, Sequence
 from types import FrameType
@@ -17,6 +18,8 @@ _MOST_PATHS = 512
 _MOST_DECISIONS = 256
 _MOST_CALLS = 60_000
 _MOST_WORK = 6000
+# Every `except`, `finally` and `with` has it. From Python 3.12, an exception table shows less.
+_HANDLER = dis.opmap["PUSH_EXC_INFO"]
 
 
 class Untraceable(TypeError):
@@ -117,7 +120,7 @@ class Tape:
         frame: FrameType | None = inspect.currentframe()
         while frame and frame.f_code is not Tape._follow.__code__:
             is_own = frame.f_globals.get("__package__") == __package__
-            if frame.f_code.co_exceptiontable and not is_own:
+            if not is_own and _HANDLER in frame.f_code.co_code[::2]:
                 return True
             frame = frame.f_back
         return False
