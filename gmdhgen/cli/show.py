@@ -1,7 +1,6 @@
 """`gmdhgen show`: a model's equations, errors, cost and front."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 from gmdhgen.cli import flags, jobs
@@ -12,13 +11,13 @@ from gmdhgen.cli.summary import advice_lines, summary
 from gmdhgen.emit.equations import equations
 from gmdhgen.emit.knots import shown_tables
 from gmdhgen.emit.legend import legend
-from gmdhgen.emit.names import printable
 from gmdhgen.emit.step_effects import step_figures
 from gmdhgen.errors import GmdhgenError
 from gmdhgen.model.file import ModelFile, read_model
 from gmdhgen.pipeline.chips import clocked_target, repriced
 from gmdhgen.pipeline.export import at_point
 from gmdhgen.pipeline.sources_nearby import staleness_of
+from gmdhgen.selection.advice import export_command
 from gmdhgen.selection.figures import figures
 from gmdhgen.selection.front_rows import front_rows
 
@@ -70,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         print(line)
     print("\nThe shortlist, from quickest to slowest (* is this model):", *_front(model), sep="\n")
     if len(model.front) > 1:
-        command = f"gmdhgen export {printable(shlex.quote(str(args.model)))} --point N"
+        command = export_command(args.model, "N")
         print(f"For the C of another point, without fitting again: {command}")
     return 0
 

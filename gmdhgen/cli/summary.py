@@ -56,7 +56,7 @@ def summary(model: ModelFile, stored: Path | None, most_lines: int | None = None
         (1, wrapped(angle_lines(model.signature))),
         (2, _assumption_lines(model)),
         (4, wrapped(original_lines(model))),
-        (6, [*map(printable, flash_trade(model, stored))] if stored else []),
+        (6, flash_trade(model, stored) if stored else []),
     ]
     if most_lines is None:
         details = *_binding_lines(model), *worst_input_lines(model), *slowest_input_lines(model)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gmdhgen.cost.estimate import Cost
 from gmdhgen.emit.evidence import VOID_TEXT, Figure, binding_figures, cost_figures, format_duration
+from gmdhgen.emit.names import printable
 from gmdhgen.model.file import CLASS_METHODS, ModelFile
 from gmdhgen.model.front import AnyErrors
 from gmdhgen.model.outputs import each_output
@@ -134,13 +135,16 @@ def flash_trade(model: ModelFile, stored: Path) -> list[str]:
     if goal.shortfall(other)[1] > goal.shortfall(own)[1]:
         return []  # It leaves a data sheet's rows.
     price = f"take {other.cost.cycles} cycles"
-    if not (model.budget.limits_error and goal.reaches(other.errors)):
-        figures = binding_figures(other.errors, model.budget)
-        figure = next((each for each in figures if each.limit), figures[0])
-        price = f"give {figure.name} {figure.reached}"
+    if not model.budget.limits_error:
+        figure = binding_figures(other.errors, model.budget)[0]
+        price = f"give {printable(figure.name)} {figure.reached}"
     saved = own.cost.flash_bytes - other.cost.flash_bytes
-    command = f"gmdhgen export {shlex.quote(str(stored))} --point {model.front.index(other) + 1}"
+    command = export_command(stored, model.front.index(other) + 1)
     return [f"{saved} bytes less would {price}: {command}"]
+
+
+def export_command(stored: Path, point: int | str) -> str:
+    return f"gmdhgen export {printable(shlex.quote(str(stored)))} --point {point}"
 
 
 def _costs_text(found: Sequence[Figure], part: str) -> str:

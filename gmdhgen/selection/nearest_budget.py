@@ -27,7 +27,8 @@ def nearest_budgets(model: ModelFile) -> list[list[str]]:
         if p.keeps_shapes and cost_ratio(p.cost, Budget(), target) <= 1 and _is_usable(p, budget)
     ]
     ratios.sort(key=lambda each: each[0] * each[1])
-    ratios = [each for each in ratios if each[0] * each[1] <= _FAR * math.prod(ratios[0][:2])]
+    farthest = _FAR * min((error * cost for error, cost, _ in ratios), default=0)
+    ratios = [(error, cost, p) for error, cost, p in ratios if error * cost <= farthest]
     # With both kept or neither, there is only one way.
     ways = {(error == 1, cost == 1): point for error, cost, point in reversed(ratios)}
     one_sided = [point for key, point in ways.items() if any(key)]
